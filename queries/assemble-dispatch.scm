@@ -1,0 +1,5 @@
+; The call that runs the system-prompt/assemble waterfall.
+; anchor: system-prompt/assemble
+((call_expression function: (member_expression property: (property_identifier) @method) arguments: (arguments (string) @event)) @site
+ (#eq? @method "waterfall")
+ (#mentions? @event "system-prompt/assemble"))

@@ -1,0 +1,9 @@
+; The policy text shown under workspace-write: @text if it is one literal, else @expression.
+; anchor: return
+((return_statement [(template_string) (string)] @site @text)
+ (#in? @site "workspace-write")
+ (#in? @site "renderPolicyContext"))
+
+((return_statement (binary_expression operator: "+") @site @expression)
+ (#in? @site "workspace-write")
+ (#in? @site "renderPolicyContext"))
