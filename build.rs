@@ -1,0 +1,5 @@
+fn main() {
+    // `include_dir!` does not tell Cargo what it has read.
+    println!("cargo::rerun-if-changed=patches");
+    println!("cargo::rerun-if-changed=queries");
+}

@@ -1,0 +1,110 @@
+//! The command line, as clap sees it.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::emit::package_patches::Format;
+
+const EXAMPLES: &str = "\
+Examples:
+  dsh-corepatch apply --installed            Fix the dsh on PATH
+  dsh-corepatch verify                       Run it against a scripted model
+  dsh-corepatch status --installed --check   Exit 1 if an upgrade has erased the fix
+  dsh-corepatch apply --tag v0.1.2-alpha.1   Make a patched checkout of a release
+  dsh-corepatch diff --checkout ~/src/dsh    Show the change to your own tree
+  dsh-corepatch export --tag v0.1.1-rc.2 --out series
+
+Exit codes: 0 done, 1 a check said no, 2 usage, 3 an edit could not be placed,
+4 repository, network or disk.";
+
+/// Fix DeepSeek Harness's sandbox escalation loop, in its source or in an installed copy.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the report as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Load your own recipes from DIR, after the built-in ones
+    #[arg(long, global = true, value_name = "DIR")]
+    pub patches: Vec<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Make a patched checkout of a tag, or patch a source tree or an install in place
+    #[command(
+        after_help = "Examples:\n  dsh-corepatch apply --installed\n  dsh-corepatch apply --tag v0.1.1-rc.2 --repo ~/src/deepseek-harness --out patched"
+    )]
+    Apply {
+        #[command(flatten)]
+        job: Job,
+        /// Where the checkout goes, with the whole diff at DIR.patch [default: deepseek-harness-<version>]
+        #[arg(long, value_name = "DIR", conflicts_with_all = ["checkout", "installed"])]
+        out: Option<PathBuf>,
+    },
+    /// Print the whole diff and change nothing
+    Diff(Job),
+    /// Show each place that the fixes change or rely on
+    Locate(Job),
+    /// Say for each fix whether the target has it
+    Status {
+        #[command(flatten)]
+        job: Job,
+        /// Exit with 1 while a code edit of a selected fix is missing
+        #[arg(long)]
+        check: bool,
+    },
+    /// Restore the exact bytes of a source tree or an install
+    Revert(TargetArgs),
+    /// Write a `git am` series and the text to post upstream, or patches for a package manager
+    #[command(
+        after_help = "Examples:\n  dsh-corepatch export --tag v0.1.1-rc.2 --out series\n  dsh-corepatch export --installed . --format pnpm --out patches"
+    )]
+    Export {
+        #[command(flatten)]
+        job: Job,
+        /// The folder to write the files to
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        /// The package manager to write for
+        #[arg(long, requires = "installed")]
+        format: Option<Format>,
+    },
+    /// Run an installed DSH against a scripted model on loopback, and report each behaviour
+    Verify(Job),
+    /// List the fixes and the pinned tags
+    List,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Job {
+    #[command(flatten)]
+    pub target: TargetArgs,
+    #[command(flatten)]
+    pub choice: crate::recipe::Choice,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Target")]
+pub struct TargetArgs {
+    /// An upstream tag, with or without its dsh-v [default: the pin's default tag]
+    #[arg(long, group = "target")]
+    pub tag: Option<String>,
+    /// Any other commit or branch
+    #[arg(long, group = "target")]
+    pub rev: Option<String>,
+    /// Where --tag and --rev come from: a mirror, a fork or a local clone
+    #[arg(long, env = "DSH_COREPATCH_REPO", hide_env_values = true, value_name = "URL|PATH")]
+    pub repo: Option<String>,
+    /// Your own source tree, with or without git
+    #[arg(long, group = "target", value_name = "DIR")]
+    pub checkout: Option<PathBuf>,
+    /// A built DSH: the dsh on PATH, or an executable, a prefix or a folder that holds node_modules
+    #[arg(long, group = "target", value_name = "PATH")]
+    pub installed: Option<Option<PathBuf>>,
+}

@@ -1,0 +1,48 @@
+//! The commands: one file each, every one a view of the same plan.
+
+mod apply;
+mod args;
+mod diff;
+mod export;
+mod list;
+mod locate;
+mod print;
+mod revert;
+mod status;
+mod target;
+mod verify;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+use crate::error::Exit;
+use crate::recipe::Cookbook;
+use args::{Cli, Command};
+use print::Printer;
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let printer = Printer { json: cli.json };
+    ExitCode::from(run(cli, printer).unwrap_or_else(|error| printer.error(&error)) as u8)
+}
+
+fn run(cli: Cli, printer: Printer) -> Result<Exit> {
+    let book = &Cookbook::load(&cli.patches)?;
+    match cli.command {
+        Command::Apply { job, out } => apply::run(book, &job, out, printer),
+        Command::Diff(job) => diff::run(book, &job, printer),
+        Command::Locate(job) => locate::run(book, &job, printer),
+        Command::Status { job, check } => status::run(book, &job, check, printer),
+        Command::Revert(target) => revert::run(book, &target, printer),
+        Command::Export { job, out, format } => export::run(book, &job, &out, format, printer),
+        Command::Verify(job) => verify::run(book, &job, printer),
+        Command::List => list::run(book, printer),
+        Command::Completions { shell } => {
+            let mut script = vec![];
+            clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+            print::verbatim(&script).map(|()| Exit::Done)
+        }
+    }
+}

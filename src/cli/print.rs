@@ -1,0 +1,129 @@
+//! Results to stdout; notes, progress and errors to stderr.
+
+use std::fmt::{self, Display};
+use std::io::{self, ErrorKind, Write};
+use std::time::Duration;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+
+use crate::error::{Error, Exit, classify};
+use crate::plan::{Failure, Summary};
+
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const BOLD: Style = Style::new().bold();
+
+/// How many of a failure's candidates are shown. `--json` has them all.
+const CANDIDATES_SHOWN: usize = 6;
+
+#[derive(Clone, Copy)]
+pub struct Printer {
+    pub json: bool,
+}
+
+impl Printer {
+    pub fn report(self, report: &(impl Display + Serialize)) -> Result<()> {
+        if self.json {
+            return verbatim((serde_json::to_string_pretty(report)? + "\n").as_bytes());
+        }
+        finish(anstream::stdout().write_all(report.to_string().as_bytes()))
+    }
+
+    /// Something for the person at the terminal. A JSON report carries it itself.
+    pub fn note(self, note: &impl Display) {
+        if !self.json {
+            anstream::eprint!("{note}");
+        }
+    }
+
+    pub fn error(self, error: &anyhow::Error) -> Exit {
+        let (exit, next_step) = classify(error);
+        let failures =
+            if let Some(Error::Unplaced(failures)) = error.downcast_ref() { failures.as_slice() } else { &[] };
+        failures.iter().for_each(|failure| anstream::eprintln!("{}\n", render(failure)));
+        anstream::eprintln!("{BAD}error{BAD:#}: {error:#}\n{BOLD} help{BOLD:#}: {next_step}");
+        if self.json {
+            let report = serde_json::json!({ "error": format!("{error:#}"), "next_step": next_step, "exit_code": exit as u8, "failures": failures });
+            // The error has been told; a second one about stdout would only hide it.
+            let _ = verbatim(format!("{report:#}\n").as_bytes());
+        }
+        exit
+    }
+}
+
+/// Writes to stdout with nothing stripped, as a diff needs.
+pub fn verbatim(bytes: &[u8]) -> Result<()> {
+    finish(io::stdout().write_all(bytes))
+}
+
+/// A reader that has gone away, such as `head`, has all it wants.
+fn finish(written: io::Result<()>) -> Result<()> {
+    match written.and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        other => other.context("cannot write to stdout"),
+    }
+}
+
+/// Shows on a terminal until it is dropped.
+pub fn spinner(message: &'static str) -> ProgressBar {
+    let spinner = ProgressBar::new_spinner().with_message(message).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
+}
+
+/// Shows on a terminal until it is dropped.
+pub fn bar(message: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {msg} {bar:30} {pos}/{len}").expect("the template is valid");
+    spinner(message).with_style(style)
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn render(Failure { fix, edit, problem }: &Failure) -> String {
+    let snippets = problem.candidates.iter().take(CANDIDATES_SHOWN).map(|candidate| {
+        Snippet::source(&candidate.source)
+            .path(&candidate.file)
+            .line_start(candidate.line)
+            .annotation(AnnotationKind::Primary.span(candidate.span.clone()))
+    });
+    let more = problem.candidates.len().checked_sub(CANDIDATES_SHOWN).filter(|more| *more > 0);
+    let group = Group::with_title(Level::ERROR.primary_title(format!("{fix}: cannot {edit}")))
+        .element(Level::NOTE.with_name("cause").message(&problem.cause))
+        .elements(snippets)
+        .elements(more.map(|more| Level::NOTE.message(format!("and {}", count(more, "more candidate")))));
+    Renderer::styled().render(&[group])
+}
+
+impl Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        for edit in &self.fixed_upstream {
+            writeln!(out, "{GOOD}fixed upstream{GOOD:#}  {}: {}", edit.fix, edit.edit)?;
+        }
+        for package in &self.absent_packages {
+            writeln!(out, "{WARN}absent{WARN:#}   this DSH has no {package} package, so its edits were left out")?;
+        }
+        for skipped in &self.skipped {
+            let Failure { fix, edit, problem } = &skipped.failure;
+            writeln!(
+                out,
+                "{WARN}skipped{WARN:#}  {fix}: {edit}\n         cause: {}\n         to do: {}",
+                problem.cause, skipped.next_step
+            )?;
+        }
+        if !self.skipped.is_empty() {
+            writeln!(
+                out,
+                "The code is complete, but with {} skipped it is not ready for upstream.",
+                count(self.skipped.len(), "companion edit")
+            )?;
+        }
+        Ok(())
+    }
+}

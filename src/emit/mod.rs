@@ -1,0 +1,36 @@
+//! A plan's changes as something to hand over: a diff, a checkout, a mail series or package patches.
+
+pub mod checkout;
+pub mod mail;
+pub mod output;
+pub mod package_patches;
+pub mod patch;
+pub mod post;
+
+use crate::target::Commit;
+
+/// Who the commits are from, and when.
+pub struct Author {
+    pub name: String,
+    pub email: String,
+    pub time: git2::Time,
+}
+
+impl Author {
+    /// The user of `git config`, at the time of the base commit, so that each run gives the same commit ids.
+    pub fn on_top_of(base: &Commit) -> anyhow::Result<Self> {
+        let config = git2::Repository::discover(".")
+            .and_then(|repository| repository.config())
+            .or_else(|_| git2::Config::open_default())
+            .ok();
+        let setting = |variable: &str, key: &str| {
+            let value = std::env::var(variable).ok().or_else(|| config.as_ref()?.get_string(key).ok())?;
+            Some(value.replace(['<', '>', '\n', '\r'], "").trim().to_string()).filter(|value| !value.is_empty())
+        };
+        Ok(Self {
+            name: setting("GIT_AUTHOR_NAME", "user.name").unwrap_or("Anonymous".into()),
+            email: setting("GIT_AUTHOR_EMAIL", "user.email").unwrap_or("anonymous@example.invalid".into()),
+            time: base.repository().find_commit(base.id)?.time(),
+        })
+    }
+}

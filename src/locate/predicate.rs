@@ -1,0 +1,129 @@
+//! The query predicates that tree-sitter leaves to its host. They look at tokens, never at
+//! layout or comments, and supply the "somewhere inside" that its patterns cannot express.
+
+use std::iter::successors;
+use std::ops::Range;
+
+use memchr::memmem;
+use tree_sitter::{Node, QueryMatch, QueryPredicate, QueryPredicateArg};
+
+use super::Document;
+
+pub struct Predicate {
+    subject: u32,
+    negated: bool,
+    test: Test,
+}
+
+enum Test {
+    /// One of the words is a token of the node.
+    Mentions(Vec<String>),
+    /// One of the words is a token in the head of an enclosing construct.
+    In(Vec<String>),
+    /// An enclosing function has one of the words as a parameter.
+    Sees(Vec<String>),
+    /// The node is the first element of its list.
+    First,
+    /// The node is a list of this many elements.
+    Length(usize),
+    /// Giving the node, a parameter, this name would not change the meaning of `body`.
+    Renamable { body: u32, name: String },
+}
+
+impl Predicate {
+    pub fn parse(written: &QueryPredicate) -> Result<Self, String> {
+        use QueryPredicateArg::{Capture, String as Word};
+        let unknown = || format!("#{} is not a predicate, or not with these arguments", written.operator);
+        let [Capture(subject), rest @ ..] = &*written.args else { return Err(unknown()) };
+        let words = || {
+            rest.iter()
+                .map(|arg| if let Word(word) = arg { Ok(word.to_string()) } else { Err(unknown()) })
+                .collect::<Result<_, _>>()
+        };
+        let positive = written.operator.strip_prefix("not-");
+        let test = match (positive.unwrap_or(&written.operator), rest) {
+            ("mentions?", [_, ..]) => Test::Mentions(words()?),
+            ("in?", [_, ..]) => Test::In(words()?),
+            ("sees?", [_, ..]) => Test::Sees(words()?),
+            ("first?", []) => Test::First,
+            ("length?", [Word(length)]) => Test::Length(length.parse().map_err(|_| unknown())?),
+            ("renamable?", [Capture(body), Word(name)]) => Test::Renamable { body: *body, name: name.to_string() },
+            _ => return Err(unknown()),
+        };
+        Ok(Self { subject: *subject, negated: positive.is_some(), test })
+    }
+
+    pub fn holds(&self, found: &QueryMatch, document: &Document) -> bool {
+        found.nodes_for_capture_index(self.subject).all(|node| self.test.passes(node, found, document) != self.negated)
+    }
+}
+
+impl Test {
+    fn passes(&self, node: Node, found: &QueryMatch, document: &Document) -> bool {
+        let mentions = |node: Node, word: &str| tokens(document, node.byte_range(), word).next().is_some();
+        let mentions_any = |node: Node, words: &[String]| words.iter().any(|word| mentions(node, word));
+        match self {
+            Self::Mentions(words) => mentions_any(node, words),
+            Self::In(words) => lineage(node, document)
+                .filter_map(|(parent, child)| head(parent, child))
+                .any(|head| mentions_any(head, words)),
+            Self::Sees(words) => lineage(node, document)
+                .flat_map(|(parent, _)| parameter_names(parent))
+                .any(|name| words.iter().any(|word| document.source(name) == word)),
+            Self::First => node.parent().is_some_and(|list| elements(list).first() == Some(&node)),
+            Self::Length(length) => elements(node).len() == *length,
+            Self::Renamable { body, name } => {
+                let current = document.source(node);
+                current == name
+                    || found
+                        .nodes_for_capture_index(*body)
+                        .all(|body| !mentions(body, current) && !mentions(body, name))
+            }
+        }
+    }
+}
+
+/// Where `word` is a whole token, or a whole string's contents, within `range`.
+pub fn tokens<'a>(
+    document: &'a Document,
+    range: Range<usize>,
+    word: &'a str,
+) -> impl Iterator<Item = Range<usize>> + 'a {
+    let start = range.start;
+    let occurrences =
+        memmem::find_iter(&document.text.as_bytes()[range], word).map(move |at| start + at..start + at + word.len());
+    occurrences.filter(|at| document.node_at(at).is_some_and(|node| node.byte_range() == *at))
+}
+
+/// The named children of a list, less its comments.
+pub fn elements(list: Node) -> Vec<Node> {
+    list.named_children(&mut list.walk()).filter(|child| !child.is_extra()).collect()
+}
+
+/// Each ancestor of `node` from the root down, with its child on the way to `node`.
+pub fn lineage<'a>(node: Node<'a>, document: &'a Document) -> impl Iterator<Item = (Node<'a>, Node<'a>)> {
+    let step = move |parent: Node<'a>| {
+        (parent != node).then(|| parent.child_with_descendant(node).map(|child| (parent, child)))?
+    };
+    successors(document.root().and_then(step), move |&(_, child)| step(child))
+}
+
+/// What `parent` is known by, as seen from `child`: a name, a key, a case's value or an `if`'s condition.
+fn head<'a>(parent: Node<'a>, child: Node<'a>) -> Option<Node<'a>> {
+    let field = match parent.kind() {
+        "pair" => "key",
+        "switch_case" => "value",
+        "if_statement" if child.kind() != "else_clause" => "condition",
+        _ => "name",
+    };
+    parent.child_by_field_name(field).filter(|head| *head != child)
+}
+
+fn parameter_names(function: Node) -> Vec<Node> {
+    let listed = function.child_by_field_name("parameters").map(elements).unwrap_or_default();
+    listed
+        .into_iter()
+        .filter_map(|parameter| parameter.child_by_field_name("pattern"))
+        .chain(function.child_by_field_name("parameter"))
+        .collect()
+}

@@ -1,0 +1,79 @@
+//! Values in upstream's docs that follow from the other changes of a commit.
+
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::{Captures, Regex};
+use similar::{DiffOp, TextDiff};
+
+use super::workspace::Workspace;
+use crate::hash::blob_id;
+use crate::locate::{Document, line_number};
+use crate::target::{Layout, join};
+
+/// `path:12`, or in a template `path:<text>` for the line that holds the text.
+static CITATION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(packages/[a-z0-9/_.-]+\.ts):(?:([0-9]+)|<([ -=?-~]+)>)").unwrap());
+
+/// Moves each citation in `catalogs` to where its line went between `before` and `after`.
+pub fn line_citations(catalogs: &[String], layout: &Layout, before: &Workspace, after: &mut Workspace) -> Result<()> {
+    let revisions = revisions(before, after, ".ts")?;
+    let moved = |found: &Captures| {
+        let (old, new) = revisions.iter().find(|(_, new)| new.path == join(&layout.root, &found[1]))?;
+        let line = match found.get(3) {
+            Some(text) => line_number(&new.text, new.text.find(text.as_str())?),
+            None => moved_line(&old.as_ref()?.text, &new.text, found[2].parse().ok()?)?,
+        };
+        Some(format!("{}:{line}", &found[1]))
+    };
+    for pattern in catalogs {
+        for catalog in after.glob(&layout.root, pattern)? {
+            let text =
+                CITATION.replace_all(&catalog.text, |found: &Captures| moved(found).unwrap_or_else(|| found[0].into()));
+            if text != catalog.text {
+                after.store(Document::new(&catalog.path, text.into(), catalog.encoding));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Records the blob id of each changed page in the `.i18n.yaml` beside it. A record that was
+/// already stale stays so: it marks a translation that someone still has to look at.
+pub fn translation_records(layout: &Layout, before: &Workspace, after: &mut Workspace) -> Result<()> {
+    for (old, new) in revisions(before, after, ".md")? {
+        let stem = new.path.trim_end_matches(".md").trim_end_matches(".zh");
+        let Some(record) = after.document(&format!("{stem}.i18n.yaml"))? else { continue };
+        let key = format!("{}: ", new.path.rsplit('/').next().unwrap_or_default());
+        let Some(recorded) = record.text.lines().find_map(|line| line.strip_prefix(&key)) else { continue };
+        if old.is_none_or(|old| blob_id(&old.text) == recorded) {
+            let text =
+                if after.drafts.contains_key(&new.path) { layout.naming.rename(&new.text) } else { new.text.clone() };
+            let updated = record.text.replace(&format!("{key}{recorded}"), &format!("{key}{}", blob_id(text)));
+            after.store(Document::new(&record.path, updated, record.encoding));
+        }
+    }
+    Ok(())
+}
+
+type Revision = (Option<std::sync::Arc<Document>>, std::sync::Arc<Document>);
+
+/// The old and new form of each file with this `suffix` that differs.
+fn revisions(before: &Workspace, after: &Workspace, suffix: &str) -> Result<Vec<Revision>> {
+    let ours = after.edited.values().chain(after.drafts.values().map(|draft| &draft.document));
+    let mut revisions = vec![];
+    for new in ours.filter(|document| document.path.ends_with(suffix)) {
+        let old = before.document(&new.path)?;
+        if old.as_ref().is_none_or(|old| old.text != new.text) {
+            revisions.push((old, new.clone()));
+        }
+    }
+    Ok(revisions)
+}
+
+fn moved_line(old: &str, new: &str, line: usize) -> Option<usize> {
+    let index = line.checked_sub(1)?;
+    let diff = TextDiff::from_lines(old, new);
+    let op: &DiffOp = diff.ops().iter().find(|op| op.old_range().contains(&index))?;
+    Some(op.new_range().start + (index - op.old_range().start) + 1)
+}

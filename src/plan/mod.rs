@@ -1,0 +1,236 @@
+//! Working out every change in memory, fix by fix, each on the result of the one before.
+
+mod batch;
+mod derive;
+mod erase;
+mod finder;
+mod imports;
+mod modules;
+mod operation;
+mod report;
+mod rewrite;
+mod splice;
+mod style;
+mod workspace;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::error::Error;
+use crate::locate::{Document, Excerpt, Matcher, Site};
+use crate::recipe::manifest::{Companion, Edit};
+use crate::recipe::{Cookbook, Recipe};
+use crate::target::{Flavor, Layout};
+use batch::Task;
+use finder::Finder;
+pub use modules::built_path;
+use report::Obstacle;
+pub use report::{Change, Failure, Outcome, Plan, Problem, Skipped, Step, Summary, Verdict};
+pub use workspace::{Pristine, Workspace};
+
+/// Plans against one target. Plans from one planner share its parsed files and compiled queries.
+pub struct Planner<'a> {
+    pub book: &'a Cookbook,
+    pub layout: &'a Layout,
+    pristine: &'a Pristine<'a>,
+    matcher: Matcher,
+}
+
+/// A site of a code edit in the pristine target.
+#[derive(Serialize)]
+pub struct Located {
+    pub fix: String,
+    pub site: String,
+    #[serde(flatten)]
+    pub place: Excerpt,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(book: &'a Cookbook, layout: &'a Layout, pristine: &'a Pristine<'a>) -> Self {
+        Self { book, layout, pristine, matcher: Matcher::default() }
+    }
+
+    /// Goes on past a failed edit, so that one run reports them all: see [`Summary::require_complete`].
+    pub fn plan(&'a self, fixes: &[&'a Recipe]) -> Result<Plan<'a>> {
+        self.prepare(fixes)?;
+        let mut workspace = Workspace::new(self.pristine);
+        let (mut steps, mut files) = (vec![], BTreeMap::new());
+        for (index, (fix, parts)) in self.series(fixes).into_iter().enumerate() {
+            let mut step = self.step(fix, &parts, &mut workspace)?;
+            if self.layout.flavor == Flavor::Source || index + 1 == fixes.len() {
+                let earlier = std::mem::replace(&mut files, self.files(&workspace, &mut step)?);
+                step.changes =
+                    if self.layout.flavor == Flavor::Source { self.changes(&earlier, &files)? } else { vec![] };
+            }
+            steps.push(step);
+        }
+        Ok(Plan { steps, changes: self.changes(&BTreeMap::new(), &files)? })
+    }
+
+    /// The sites and premises of the code edits, as far as the pristine target has them.
+    pub fn locate(&'a self, fixes: &[&'a Recipe]) -> Result<Vec<Located>> {
+        let workspace = Workspace::new(self.pristine);
+        let finder = Finder { planner: self, workspace: &workspace };
+        let mut located = vec![];
+        for (fix, parts) in self.series(fixes) {
+            for Task { edit, package } in Task::all(parts.iter().flat_map(|part| part.edits())) {
+                let Ok(None) = finder.excuse(edit, package) else { continue };
+                let premises = edit.needs.iter().map(|premise| (&premise.site, premise.package.as_deref().or(package)));
+                for (site, package) in [(&edit.site, package)].into_iter().chain(premises) {
+                    let (Some(site), Some(dir)) = (site, self.layout.dir(package)) else { continue };
+                    for document in workspace.code(dir, self.layout.flavor)? {
+                        let hits = self.matcher.find(&self.book.sites()[site], &document)?;
+                        located.extend(hits.iter().map(|hit| Located {
+                            fix: fix.name().into(),
+                            site: site.clone(),
+                            place: Excerpt::new(&document, hit.site()),
+                        }));
+                    }
+                }
+            }
+        }
+        located.sort_by(|a, b| (&a.place.file, a.place.line, &a.site).cmp(&(&b.place.file, b.place.line, &b.site)));
+        located.dedup_by(|a, b| (&a.site, &a.place) == (&b.site, &b.place));
+        Ok(located)
+    }
+
+    /// Each fix with the recipes of its commit: groundwork goes to the first fix that uses it.
+    fn series(&self, fixes: &[&'a Recipe]) -> Vec<(&'a Recipe, Vec<&'a Recipe>)> {
+        let mut seen = BTreeSet::new();
+        fixes
+            .iter()
+            .map(|fix| (*fix, self.book.parts_of(fix).filter(|part| seen.insert(part.name())).collect()))
+            .collect()
+    }
+
+    fn step(&'a self, fix: &'a Recipe, parts: &[&'a Recipe], workspace: &mut Workspace<'a>) -> Result<Step<'a>> {
+        let before = workspace.clone();
+        let mut step = Step { fix, outcomes: vec![], failures: vec![], skipped: vec![], changes: vec![] };
+        for recipe in parts {
+            self.edit_code(recipe, workspace, &mut step)?;
+        }
+        if self.takes_companions() {
+            for (recipe, companion) in
+                parts.iter().flat_map(|recipe| recipe.companions().iter().map(move |companion| (recipe, companion)))
+            {
+                let problem = self.accompany(recipe, companion, workspace).err().map(as_reason_to_skip).transpose()?;
+                step.skipped.extend(problem.map(|problem| Skipped {
+                    failure: problem.of(fix, &companion.why),
+                    next_step: companion.otherwise.clone(),
+                }));
+            }
+            derive::line_citations(&self.book.series.cites_lines, self.layout, &before, workspace)?;
+            derive::translation_records(self.layout, &before, workspace)?;
+        }
+        Ok(step)
+    }
+
+    fn edit_code(&'a self, recipe: &'a Recipe, workspace: &mut Workspace<'a>, step: &mut Step<'a>) -> Result<()> {
+        let tasks = Task::all(recipe.edits());
+        for (Task { edit, package }, attempt) in tasks.iter().zip(self.run(recipe, &tasks, workspace)) {
+            let verdict = attempt.or_else(|obstacle| {
+                step.failures.push(obstacle.into_problem()?.of(step.fix, &edit.why));
+                anyhow::Ok(Verdict::Failed)
+            })?;
+            step.outcomes.push(Outcome { recipe, edit, package: package.unwrap_or_default(), verdict });
+        }
+        Ok(())
+    }
+
+    fn takes_companions(&self) -> bool {
+        self.layout.flavor == Flavor::Source && self.layout.packages.values().all(|package| package.editable)
+    }
+
+    /// Makes all of a companion's edits, or none.
+    fn accompany(
+        &'a self,
+        recipe: &Recipe,
+        companion: &Companion,
+        workspace: &mut Workspace<'a>,
+    ) -> Result<(), Obstacle> {
+        if let Some(condition) = &companion.when
+            && !(Finder { planner: self, workspace }).holds(condition, None)?
+        {
+            return Ok(());
+        }
+        let mut trial = workspace.clone();
+        let tasks = Task::all(companion.edit.iter().map(toml::Spanned::get_ref));
+        self.run(recipe, &tasks, &mut trial).into_iter().try_for_each(|attempt| attempt.map(drop))?;
+        *workspace = trial;
+        Ok(())
+    }
+
+    /// The contents of every file that the workspace changes or adds.
+    fn files(&self, workspace: &Workspace, step: &mut Step) -> Result<BTreeMap<String, String>> {
+        let mut files = self.finish_drafts(workspace).or_else(|obstacle| {
+            step.failures.push(obstacle.into_problem()?.of(step.fix, "write the new files"));
+            anyhow::Ok(BTreeMap::new())
+        })?;
+        files.extend(workspace.edited.iter().map(|(path, document)| (path.clone(), document.encode())));
+        Ok(files)
+    }
+
+    fn changes(&self, earlier: &BTreeMap<String, String>, later: &BTreeMap<String, String>) -> Result<Vec<Change>> {
+        let mut changes = vec![];
+        for (path, after) in later.iter().filter(|(path, after)| earlier.get(*path) != Some(after)) {
+            let before = match earlier.get(path) {
+                Some(before) => Some(before.clone()),
+                None => self.pristine.document(path)?.map(|document| document.encode()),
+            };
+            changes.extend((before.as_ref() != Some(after)).then(|| Change {
+                path: path.clone(),
+                before,
+                after: after.clone(),
+            }));
+        }
+        Ok(changes)
+    }
+
+    /// Does the slow work up front and side by side: compiling the queries, and parsing the files they will run on.
+    fn prepare(&'a self, fixes: &[&'a Recipe]) -> Result<()> {
+        let workspace = Workspace::new(self.pristine);
+        let (mut sites, mut documents) = (BTreeMap::<&str, &Site>::new(), BTreeMap::<String, Arc<Document>>::new());
+        let edits = self.series(fixes).into_iter().flat_map(|(_, parts)| parts).flat_map(Recipe::edits);
+        for Task { edit, package } in Task::all(edits.filter(|edit| edit.suits(self.layout.flavor))) {
+            for (site, package) in sites_of(edit, package) {
+                let (Some(site), Some(dir)) = (self.book.sites().get(site), self.layout.dir(package)) else { continue };
+                for document in
+                    workspace.code(dir, self.layout.flavor)?.into_iter().filter(|document| site.could_match(document))
+                {
+                    sites.insert(&site.name, site);
+                    documents.insert(document.path.clone(), document);
+                }
+            }
+        }
+        let sites: Vec<_> = sites.into_values().filter(|site| !self.matcher.is_prepared(site)).collect();
+        let mut documents = Vec::from_iter(documents.into_values());
+        documents.sort_by_key(|document| std::cmp::Reverse(document.text.len()));
+        rayon::join(
+            || self.matcher.prepare(&sites),
+            || documents.iter().par_bridge().for_each(|document| _ = document.root()),
+        );
+        Ok(())
+    }
+}
+
+/// Each site that `edit` may run, with the package it runs in.
+fn sites_of<'e>(edit: &'e Edit, package: Option<&'e str>) -> impl Iterator<Item = (&'e str, Option<&'e str>)> {
+    let conditions = edit
+        .conditions()
+        .filter_map(move |condition| Some((condition.site.as_deref()?, condition.package.as_deref().or(package))));
+    edit.site.as_deref().map(|site| (site, package)).into_iter().chain(conditions)
+}
+
+/// A doc or fixture that we cannot take as text only costs its own companion.
+fn as_reason_to_skip(obstacle: Obstacle) -> Result<Problem> {
+    obstacle.into_problem().or_else(|error| match error.downcast_ref() {
+        Some(Error::NotUtf8 { .. } | Error::TooLarge { .. } | Error::LinkLeadsOut { .. }) => {
+            Ok(Problem::new(error.to_string()))
+        }
+        _ => Err(error),
+    })
+}
