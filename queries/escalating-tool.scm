@@ -2,5 +2,5 @@
 ; anchor: defineTool
 ((call_expression function: (identifier) @callee) @site
  (#eq? @callee "defineTool")
- (#mentions? @site "sandbox_permissions" "schemaFields")
+ (#mentions? @site "sandbox_permissions" "schemaFields" "RUN_CODE_CONTROLS")
  (#sees? @site "ctx"))

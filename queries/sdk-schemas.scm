@@ -6,3 +6,10 @@
  (#eq? @method "sdkSchemas")
  (#eq? @key "scope")
  (#in? @site "text"))
+
+((call_expression
+   function: (member_expression object: (this) property: (property_identifier) @method)
+   arguments: (arguments (identifier) @context)) @site
+ (#eq? @method "sdkSchemas")
+ (#eq? @context "context")
+ (#in? @site "text"))

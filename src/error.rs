@@ -90,7 +90,7 @@ impl Error {
             UnknownFix { known, .. } => format!("choose from {}", known.join(", ")),
             MissingPrerequisite { fix, needs } => format!("select `{needs}` too, or leave out `{fix}`"),
             BadRecipe { .. } => "correct the recipe; docs/recipes.md describes the format".into(),
-            Unplaced(_) => "leave out the fix with --without, or use a release from `dsh-corepatch list`".into(),
+            Unplaced(_) => "leave out the fix and those that need it with --without, or use a release from `dsh-corepatch list`".into(),
             NotUtf8 { .. } => "save the file as UTF-8".into(),
             TooLarge { .. } => "DSH ships no source file of that size; restore the file from git or reinstall".into(),
             LinkLeadsOut { .. } => "replace the link with a copy, or patch the tree that it leads to".into(),

@@ -46,8 +46,15 @@ function withTextReason(args: Arguments): Arguments {
   return args.justification === undefined || typeof args.justification === 'string' ? args : { ...args, justification: '' }
 }
 
+/** Whether the tool's own validation would let the pair through to its own escalation path. */
+function isWellFormed({ sandbox_permissions: requested, justification }: Arguments): boolean {
+  const isTarget = Object.values(WIDER_MODES).flat().some(mode => mode === requested)
+  return isTarget && typeof justification === 'string' && justification.trim() !== ''
+}
+
 /** Return the arguments the tool should validate, or throw the refusal of a request that cannot widen the call. */
 async function admit(ctx: Context, subject: string, args: Arguments, exec: ToolCall): Promise<Arguments> {
+  if (isWellFormed(args)) return args
   const requested = args.sandbox_permissions
   if (requested === undefined) return withTextReason(args)
   const effectiveMode = standingMode(ctx, exec.agent)
@@ -73,9 +80,10 @@ async function admit(ctx: Context, subject: string, args: Arguments, exec: ToolC
  */
 export function escalatingTool<T extends WrappedTool>(ctx: Context, subject: string, tool: T): T {
   const execute = tool.execute.bind(tool)
-  tool.execute = async (args, exec) => {
+  const guarded: WrappedTool['execute'] = async (args, exec) => {
     if (!mayEscalate(tool, args)) return execute(args, exec)
     return execute(await admit(ctx, subject, args, exec), exec)
   }
+  tool.execute = guarded
   return tool
 }

@@ -1,5 +1,6 @@
 //! Results to stdout; notes, progress and errors to stderr.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::io::{self, ErrorKind, Write};
 use std::time::Duration;
@@ -109,19 +110,19 @@ impl Display for Summary {
         for package in &self.absent_packages {
             writeln!(out, "{WARN}absent{WARN:#}   this DSH has no {package} package, so its edits were left out")?;
         }
-        for skipped in &self.skipped {
-            let Failure { fix, edit, problem } = &skipped.failure;
-            writeln!(
-                out,
-                "{WARN}skipped{WARN:#}  {fix}: {edit}\n         cause: {}\n         to do: {}",
-                problem.cause, skipped.next_step
-            )?;
+        let mut by_next_step = BTreeMap::<_, Vec<_>>::new();
+        self.skipped
+            .iter()
+            .for_each(|skipped| by_next_step.entry(&skipped.next_step).or_default().push(&skipped.failure));
+        for (next_step, failures) in by_next_step {
+            writeln!(out, "{WARN}skipped{WARN:#}  for each of these, {next_step}")?;
+            failures.iter().try_for_each(|Failure { fix, edit, .. }| writeln!(out, "           {fix}: {edit}"))?;
         }
         if !self.skipped.is_empty() {
+            let companions = count(self.skipped.len(), "companion edit");
             writeln!(
                 out,
-                "The code is complete, but with {} skipped it is not ready for upstream.",
-                count(self.skipped.len(), "companion edit")
+                "The code is complete, but it is not ready for upstream: {companions} found no place (--json says why)."
             )?;
         }
         Ok(())

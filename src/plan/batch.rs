@@ -84,9 +84,22 @@ impl<'a> Planner<'a> {
 
     fn create(&'a self, recipe: &Recipe, Task { edit, package }: Task, workspace: &mut Workspace<'a>) -> Attempt {
         let Some(relative) = &edit.create else { return Ok(Verdict::NotNeeded) };
-        if let Some(excuse) = (Finder { planner: self, workspace }).excuse(edit, package)? {
+        let excuse = Finder { planner: self, workspace }.excuse(edit, package);
+        if let Ok(Some(excuse)) = excuse {
             return Ok(excuse);
         }
+        // Made even if a premise fails, or every edit that uses the file would be reported as well.
+        let made = self.add_file(recipe, Task { edit, package }, relative, workspace);
+        excuse.and(made)
+    }
+
+    fn add_file(
+        &self,
+        recipe: &Recipe,
+        Task { edit, package }: Task,
+        relative: &str,
+        workspace: &mut Workspace,
+    ) -> Attempt {
         let dir = self.layout.dir(package).unwrap_or_default();
         let path = join(dir, relative);
         if workspace.document(&path)?.is_some() {

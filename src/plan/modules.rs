@@ -5,6 +5,7 @@
 //! that stock DSH lacks, so DSH boots with any mix of patched and stock packages.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -13,7 +14,7 @@ use super::imports::{self, Keyword};
 use super::report::{Obstacle, Problem};
 use super::rewrite;
 use super::splice::Splice;
-use super::style::Style;
+use super::style::{Style, indentation};
 use super::workspace::{Draft, Workspace};
 use crate::locate::{Document, Encoding, elements};
 use crate::target::{Flavor, UPSTREAM_PREFIX, join};
@@ -71,13 +72,18 @@ impl<'a> Planner<'a> {
         Ok(files)
     }
 
+    /// The file whose style a package's new files take: its entry point, unless that shows no indentation.
+    fn model_for(&self, package: &str, workspace: &Workspace) -> Result<Arc<Document>, Obstacle> {
+        let (dir, flavor) = (self.layout.dir(Some(package)).unwrap_or_default(), self.layout.flavor);
+        let files = Workspace::new(workspace.pristine).code(dir, flavor)?;
+        let best =
+            files.into_iter().min_by_key(|file| (indentation(file).is_none(), !file.path.ends_with(flavor.index())));
+        Ok(best.ok_or_else(|| Problem::new(format!("{dir} has no code to take the style from")))?)
+    }
+
     fn finish(&self, draft: &Draft, workspace: &Workspace) -> Result<Finished, Obstacle> {
         let Planner { layout, .. } = self;
-        let index = join(layout.dir(Some(&draft.package)).unwrap_or_default(), layout.flavor.index());
-        let model = workspace
-            .pristine
-            .document(&index)?
-            .ok_or_else(|| Problem::new(format!("there is no {index} to take the style from")))?;
+        let model = self.model_for(&draft.package, workspace)?;
         let style = Style::of(&model);
         let (text, imports) = match layout.flavor {
             Flavor::Source => (draft.document.text.clone(), vec![]),

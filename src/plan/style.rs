@@ -23,12 +23,8 @@ impl<'a> Style<'a> {
     /// Taken from the first indented line, string and statement.
     pub fn of(document: &'a Document) -> Self {
         let Some(root) = document.root().filter(|_| document.is_code()) else { return TEMPLATE };
-        let indents = document.text.lines().filter_map(|line| {
-            let code = line.trim_start();
-            (!code.is_empty() && !code.starts_with('*')).then(|| &line[..line.len() - code.len()])
-        });
         Self {
-            indent: indents.into_iter().find(|indent| !indent.is_empty()).unwrap_or(TEMPLATE_INDENT),
+            indent: indentation(document).unwrap_or(TEMPLATE_INDENT),
             double_quotes: first(root, &|node| node.kind() == "string")
                 .is_some_and(|node| document.source(node).starts_with('"')),
             semicolons: first(root, &takes_semicolon).is_some_and(|node| last_token(node).kind() == ";"),
@@ -62,6 +58,15 @@ impl<'a> Style<'a> {
         }
         None
     }
+}
+
+/// The indentation of the first indented line that is not inside a doc comment.
+pub fn indentation(document: &Document) -> Option<&str> {
+    document.text.lines().find_map(|line| {
+        let code = line.trim_start();
+        (!code.is_empty() && !code.starts_with('*') && code.len() < line.len())
+            .then(|| &line[..line.len() - code.len()])
+    })
 }
 
 fn takes_semicolon(node: Node) -> bool {

@@ -90,10 +90,9 @@ pub fn run(dsh: &Dsh, contract: &Contract, setup: Setup) -> Result<Table> {
         Box::new(move |seen| presented(forced_calls(seen, setup), presentation)),
     ];
     if policy.0 == ReadOnly {
-        replies.extend(
-            background_calls(shell)
-                .map(|call| Box::new(move |_: &Seen| presented(vec![call.clone()], presentation)) as Reply),
-        );
+        let start = Trial { id: "job".into(), tool: shell.into(), fields: json!({ "run_in_background": true }) };
+        replies.push(Box::new(move |_| presented(vec![start.call()], presentation)));
+        replies.push(Box::new(move |seen| presented(vec![read_job(seen)], presentation)));
     }
     let files: Vec<_> =
         trials.iter().map(|(_, trial)| trial.file()).chain(["job.txt".into()]).map(|file| (file, BEFORE)).collect();
@@ -185,16 +184,12 @@ fn judge_forced(table: &mut Table, contract: &Contract, setup: Setup, session: &
     }
 }
 
-fn background_calls(shell: Shell) -> [ToolCall; 2] {
-    let start = Trial { id: "job".into(), tool: shell.into(), fields: json!({ "run_in_background": true }) }.call();
-    [
-        start,
-        ToolCall {
-            id: "job-output".into(),
-            tool: "job_output",
-            arguments: json!({ "job_id": format!("{shell}-1"), "wait": true }),
-        },
-    ]
+/// A program gets the job's id as data, and a native call as the last word of a sentence.
+fn read_job(seen: &Seen) -> ToolCall {
+    let started = seen.result_of("job").unwrap_or_default();
+    let id =
+        serde_json::from_str::<Value>(&started).map_or(json!(started.rsplit(' ').next()), |job| job["jobId"].clone());
+    ToolCall { id: "job-output".into(), tool: "job_output", arguments: json!({ "job_id": id, "wait": true }) }
 }
 
 fn result_of(session: &Session, call: &str) -> Result<String, super::table::Fault> {
