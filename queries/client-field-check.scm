@@ -2,7 +2,7 @@
 ; anchor: validEscalationFields
 ((function_declaration
    name: (identifier) @name
-   parameters: (formal_parameters (required_parameter pattern: (identifier) @arguments))
+   parameters: (formal_parameters (required_parameter pattern: (identifier) @arguments)) @parameters
    body: (statement_block) @site)
  (#eq? @name "validEscalationFields")
- (#first? @arguments))
+ (#length? @parameters "1"))

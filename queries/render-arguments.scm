@@ -2,17 +2,17 @@
 ; anchor: render
 ((pair
    key: (property_identifier) @key
-   value: (arrow_function parameters: (formal_parameters (required_parameter pattern: (identifier) @site)) body: (_) @body))
+   value: (arrow_function parameters: (formal_parameters (required_parameter pattern: (identifier) @site) @parameter) body: (_) @body))
  (#eq? @key "render")
- (#first? @site)
+ (#first? @parameter)
  (#mentions? @body "escalationModes" "escalationGuidance")
  (#renamable? @site @body "args"))
 
 ((method_definition
    name: (property_identifier) @key
-   parameters: (formal_parameters (required_parameter pattern: (identifier) @site))
+   parameters: (formal_parameters (required_parameter pattern: (identifier) @site) @parameter)
    body: (_) @body)
  (#eq? @key "render")
- (#first? @site)
+ (#first? @parameter)
  (#mentions? @body "escalationModes" "escalationGuidance")
  (#renamable? @site @body "args"))

@@ -2,6 +2,7 @@
 
 mod document;
 mod predicate;
+mod relax;
 mod site;
 
 use std::collections::BTreeMap;

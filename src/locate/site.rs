@@ -1,13 +1,16 @@
 //! Named tree-sitter queries, and running them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use memchr::memmem;
-use tree_sitter::{CaptureQuantifier, Query, QueryCursor, QueryError, QueryErrorKind, QueryMatch, StreamingIterator};
+use tree_sitter::{
+    CaptureQuantifier, Node, Query, QueryCursor, QueryError, QueryErrorKind, QueryMatch, StreamingIterator,
+};
 
 use super::predicate::Predicate;
-use super::{Document, Grammar, Hit, line_number};
+use super::relax::{self, Relaxed};
+use super::{Document, Grammar, Hit, line_number, lineage};
 use crate::error::Error;
 use crate::recipe::manifest::SITE;
 
@@ -19,6 +22,7 @@ pub struct Site {
     /// Text that every match contains. Files without it are never parsed.
     pub anchor: Option<String>,
     grammar: Grammar,
+    relaxed: Option<Relaxed>,
 }
 
 impl Site {
@@ -26,13 +30,10 @@ impl Site {
         let setting = |key: &str| source.lines().find_map(|line| line.strip_prefix(key)).map(str::trim);
         let grammar =
             setting("; grammar:").and_then(|name| Grammar::of(&format!(".{name}"))).unwrap_or(Grammar::TypeScript);
-        Self {
-            name: name.into(),
-            file,
-            source: format!("{source}\n"),
-            anchor: setting("; anchor:").map(String::from),
-            grammar,
-        }
+        let anchor = setting("; anchor:").map(String::from);
+        // Wildcards would match everywhere, so they need an anchor to say where to look.
+        let relaxed = anchor.as_ref().and_then(|_| relax::relax(source));
+        Self { name: name.into(), file, source: format!("{source}\n"), anchor, grammar, relaxed }
     }
 
     /// The file's opening comment.
@@ -60,6 +61,24 @@ impl Site {
                 .is_none_or(|anchor| memmem::find(document.text.as_bytes(), anchor.as_bytes()).is_some())
     }
 
+    /// The nodes at which a match could start, since every match holds the anchor.
+    fn candidates<'a>(&self, anchor: &str, document: &'a Document) -> Vec<Node<'a>> {
+        let occurrences = memmem::find_iter(document.text.as_bytes(), anchor)
+            .filter_map(|at| document.node_at(&(at..at + anchor.len())));
+        let holders = occurrences
+            .filter(|node| !node.is_extra())
+            .flat_map(|node| lineage(node, document).map(|(parent, _)| parent).chain([node]));
+        let mut seen = HashSet::new();
+        let can_start = |node: &Node| {
+            self.relaxed.as_ref().is_none_or(|relaxed| relaxed.roots.iter().any(|kind| kind == node.kind()))
+        };
+        holders.filter(|node| can_start(node) && seen.insert(node.id())).collect()
+    }
+
+    fn runnable(&self) -> &str {
+        self.relaxed.as_ref().map_or(&self.source, |relaxed| &relaxed.source)
+    }
+
     fn error(&self, offset: usize, problem: String) -> Error {
         Error::BadRecipe {
             file: self.file.clone(),
@@ -77,16 +96,19 @@ struct Batch {
 }
 
 impl Batch {
-    fn compile(grammar: Grammar, sites: &[&Site]) -> Result<Self, Error> {
-        let source: String = sites.iter().map(|site| site.source.as_str()).collect();
+    fn compile(grammar: Grammar, sites: &[&Site], form: impl Fn(&Site) -> &str) -> Result<Self, Error> {
+        let source: String = sites.iter().map(|site| form(site)).collect();
+        let ends: Vec<_> =
+            sites.iter().scan(0, |end, site| Some(*end + form(site).len()).inspect(|next| *end = *next)).collect();
+        let site_at = |offset: usize| sites[ends.partition_point(|end| *end <= offset).min(sites.len() - 1)];
         let query = Query::new(&grammar.language(), &source).map_err(|error| {
             // A fault in a predicate comes with a row but no offset.
-            let row_start = source.split_inclusive('\n').take(error.row).map(str::len).sum();
-            let (site, offset) = site_at(sites, row_start);
-            site.error(offset, describe(&error))
+            let offset = source.split_inclusive('\n').take(error.row).map(str::len).sum();
+            site_at(offset).error(offset, describe(&error))
         })?;
         let patterns = (0..query.pattern_count()).map(|index| {
-            let (site, offset) = site_at(sites, query.start_byte_for_pattern(index));
+            let offset = query.start_byte_for_pattern(index);
+            let site = site_at(offset);
             Ok((site.name.clone(), predicates(&query, index).map_err(|problem| site.error(offset, problem))?))
         });
         Ok(Self { patterns: patterns.collect::<Result<_, Error>>()?, query })
@@ -94,16 +116,15 @@ impl Batch {
 
     fn hit(&self, found: &QueryMatch, site: &Site, document: &Document) -> Option<Hit> {
         let (name, predicates) = &self.patterns[found.pattern_index];
+        let captures = || {
+            found.captures().iter().map(|capture| (self.query.capture_names()[capture.index as usize], capture.node))
+        };
         // A wildcard matches comments too.
-        let is_code = || found.captures().iter().all(|capture| !capture.node.is_extra());
-        (*name == site.name && is_code() && predicates.iter().all(|predicate| predicate.holds(found, document))).then(
-            || {
-                let names = self.query.capture_names();
-                Hit::syntactic(
-                    found.captures().iter().map(|capture| (names[capture.index as usize], capture.node.byte_range())),
-                )
-            },
-        )
+        let is_as_written = || captures().all(|(name, node)| !node.is_extra() && relax::admits(name, node));
+        let holds = *name == site.name
+            && is_as_written()
+            && predicates.iter().all(|predicate| predicate.holds(found, document));
+        holds.then(|| Hit::syntactic(captures().map(|(name, node)| (name, node.byte_range()))))
     }
 }
 
@@ -116,17 +137,6 @@ fn predicates(query: &Query, pattern: usize) -> Result<Vec<Predicate>, String> {
         return Err("#is? and #is-not? have no meaning here".into());
     }
     query.general_predicates(pattern).iter().map(Predicate::parse).collect()
-}
-
-fn site_at<'a>(sites: &[&'a Site], mut offset: usize) -> (&'a Site, usize) {
-    let (last, earlier) = sites.split_last().expect("an offset lies in some site");
-    for site in earlier {
-        if offset < site.source.len() {
-            return (site, offset);
-        }
-        offset -= site.source.len();
-    }
-    (last, offset)
 }
 
 fn describe(error: &QueryError) -> String {
@@ -147,10 +157,10 @@ pub struct Matcher {
 }
 
 impl Matcher {
-    /// Compiles each site alone, so that a fault cannot spill into the next file.
+    /// Compiles each site alone and as written, so that a fault is found and has the right line.
     pub fn check<'a>(sites: impl IntoIterator<Item = &'a Site>) -> Result<(), Error> {
         use rayon::prelude::*;
-        let check = |site: &&Site| match Batch::compile(site.grammar, &[site]) {
+        let check = |site: &&Site| match Batch::compile(site.grammar, &[site], |site| &site.source) {
             Ok(batch) => batch.patterns.is_empty().then(|| site.error(0, "the query has no pattern".into())),
             Err(error) => Some(error),
         };
@@ -160,7 +170,8 @@ impl Matcher {
     /// Compiles `sites` together, ahead of their use.
     pub fn prepare(&self, sites: &[&Site]) {
         for grammar in [Grammar::TypeScript, Grammar::Json] {
-            let suited: Vec<_> = sites.iter().copied().filter(|site| site.grammar == grammar).collect();
+            let suited: Vec<_> =
+                sites.iter().copied().filter(|site| site.grammar == grammar && site.anchor.is_some()).collect();
             if !suited.is_empty() {
                 // A fault is reported by `find`, which compiles the site again.
                 let _ = self.compile(grammar, &suited);
@@ -173,7 +184,7 @@ impl Matcher {
     }
 
     fn compile(&self, grammar: Grammar, sites: &[&Site]) -> Result<Arc<Batch>, Error> {
-        let batch = Arc::new(Batch::compile(grammar, sites)?);
+        let batch = Arc::new(Batch::compile(grammar, sites, Site::runnable)?);
         self.compiled.lock().unwrap().extend(sites.iter().map(|site| ((grammar, site.name.clone()), batch.clone())));
         Ok(batch)
     }
@@ -183,17 +194,12 @@ impl Matcher {
         let root = document.root().expect("a document with a grammar has a tree");
         let compiled = self.compiled.lock().unwrap().get(&(grammar, site.name.clone())).cloned();
         let batch = compiled.map_or_else(|| self.compile(grammar, &[site]), Ok)?;
-        let text = document.text.as_bytes();
-        let windows: Vec<_> = match &site.anchor {
-            Some(anchor) => memmem::find_iter(text, anchor).map(|at| at..at + anchor.len()).collect(),
-            None => vec![root.byte_range()],
-        };
-        let mut hits = vec![];
-        let mut cursor = QueryCursor::new();
-        for window in
-            windows.into_iter().filter(|window| !document.node_at(window).is_some_and(|node| node.kind() == "comment"))
-        {
-            let mut matches = cursor.set_byte_range(window).matches(&batch.query, root, text);
+        let starts = site.anchor.as_ref().map_or(vec![root], |anchor| site.candidates(anchor, document));
+        let (mut hits, mut cursor) = (vec![], QueryCursor::new());
+        // A pattern that was not relaxed may start with a row of siblings.
+        cursor.set_max_start_depth(site.anchor.as_ref().map(|_| u32::from(site.relaxed.is_none())));
+        for start in starts {
+            let mut matches = cursor.matches(&batch.query, start, document.text.as_bytes());
             while let Some(found) = matches.next() {
                 hits.extend(batch.hit(found, site, document));
             }

@@ -1,0 +1,124 @@
+//! A form of a query that finds the same nodes and compiles many times faster.
+//!
+//! For each node kind in a pattern, tree-sitter walks the grammar's parse table to prove that such
+//! a tree can exist. For TypeScript that takes longer than parsing every file we read. It skips
+//! the proof for a wildcard, so `(kind …)` becomes `(_ …) @kind.kind`, and the kind is compared on
+//! each match instead. The proof still runs where it belongs: when recipes are linted.
+
+use tree_sitter::Node;
+
+const KIND_CAPTURE: &str = "kind.";
+/// tree-sitter drops any further capture of one node without a word.
+const CAPTURES_PER_NODE: usize = 3;
+/// These are never a node's own kind.
+const ABSTRACT_KINDS: [&str; 8] =
+    ["_value", "declaration", "expression", "pattern", "primary_expression", "primary_type", "statement", "type"];
+
+pub struct Relaxed {
+    pub source: String,
+    /// The kinds of node at which a match can start.
+    pub roots: Vec<String>,
+}
+
+/// `None` unless each pattern is one plain tree, for which wildcards change nothing.
+pub fn relax(query: &str) -> Option<Relaxed> {
+    let tokens = tokenize(query);
+    let is_quantifier = |token: &&str| token.contains(['*', '+', '?']) && !token.starts_with(['"', '#']);
+    if tokens.iter().any(is_quantifier)
+        || tokens.windows(CAPTURES_PER_NODE).any(|run| run.iter().all(|token| token.starts_with('@')))
+    {
+        return None;
+    }
+    let (mut out, mut roots) = (vec![], vec![]);
+    // For each open parenthesis, the kind that it names.
+    let mut open: Vec<Option<&str>> = vec![];
+    let mut has_root = false;
+    for (index, &token) in tokens.iter().enumerate() {
+        let is_kind =
+            index > 0 && tokens[index - 1] == "(" && token.starts_with(|c: char| c == '_' || c.is_ascii_alphabetic());
+        if is_kind && open.iter().all(Option::is_none) {
+            // tree-sitter starts a wildcard's pattern at its first child, if that is a token.
+            let first_child = tokens[index + 1..].iter().find(|token| !token.ends_with(':'))?;
+            if std::mem::replace(&mut has_root, true) || token == "_" || first_child.starts_with(['"', '[']) {
+                return None;
+            }
+            roots.push(token.to_string());
+        }
+        match token {
+            "(" => open.push(None),
+            _ if is_kind
+                && (ABSTRACT_KINDS.contains(&token)
+                    || token.contains(|c: char| !c.is_ascii_lowercase() && c != '_')) =>
+            {
+                return None;
+            }
+            _ if is_kind => *open.last_mut()? = Some(token),
+            _ => {}
+        }
+        out.push(if is_kind { "_".into() } else { token.to_string() });
+        if token == ")" {
+            out.extend(open.pop()?.filter(|kind| *kind != "_").map(|kind| format!("@{KIND_CAPTURE}{kind}")));
+            has_root &= !open.is_empty();
+        }
+    }
+    Some(Relaxed { source: out.join(" ") + "\n", roots })
+}
+
+/// Whether `node` is what the wildcard behind this capture stands for.
+pub fn admits(capture: &str, node: Node) -> bool {
+    capture.strip_prefix(KIND_CAPTURE).is_none_or(|kind| node.kind() == kind)
+}
+
+/// Brackets, strings and words, without the comments.
+fn tokenize(query: &str) -> Vec<&str> {
+    let (mut tokens, mut rest) = (vec![], query.trim_start());
+    while let Some(first) = rest.chars().next() {
+        let mut is_escaped = false;
+        let mut closes_string = |c: char| {
+            let closes = c == '"' && !is_escaped;
+            is_escaped = c == '\\' && !is_escaped;
+            closes
+        };
+        let length = match first {
+            ';' => rest.find('\n'),
+            '"' => rest[1..].find(&mut closes_string).map(|at| at + 2),
+            '(' | ')' | '[' | ']' => Some(1),
+            _ => rest.find(|c: char| c.is_whitespace() || "()[]\";".contains(c)),
+        };
+        let (token, after) = rest.split_at(length.unwrap_or(rest.len()));
+        tokens.extend((first != ';').then_some(token));
+        rest = after.trim_start();
+    }
+    tokens
+}
+
+#[cfg(test)]
+mod tests {
+    use super::relax;
+
+    #[test]
+    fn kinds_become_wildcards() {
+        let relaxed =
+            relax("; (a (b))\n((call f: (name) (_ \"\\\")\")) @site (#eq? @site \"(x)\"))\n(other) @site").unwrap();
+        assert_eq!(
+            relaxed.source,
+            "( ( _ f: ( _ ) @kind.name ( _ \"\\\")\" ) ) @kind.call @site ( #eq? @site \"(x)\" ) ) ( _ ) @kind.other @site\n"
+        );
+        assert_eq!(relaxed.roots, ["call", "other"]);
+    }
+
+    #[test]
+    fn a_query_whose_meaning_could_change_is_left_alone() {
+        for query in [
+            "(a (b)*) @site",
+            "(a) @site @x @y",
+            "((a) (b) @site)",
+            "(a (expression)) @site",
+            "(_ (a)) @site",
+            "(a f: \"b\") @site",
+            "(ERROR) @site",
+        ] {
+            assert!(relax(query).is_none(), "{query}");
+        }
+    }
+}
