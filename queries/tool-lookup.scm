@@ -3,4 +3,5 @@
 ((method_definition name: (property_identifier) @name parameters: (formal_parameters) @parameters) @site
  (#eq? @name "get")
  (#mentions? @parameters "name")
- (#mentions? @parameters "scope"))
+ (#mentions? @parameters "scope")
+ (#in? @site "ToolRuntime" "ToolsService"))

@@ -29,7 +29,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli, printer: Printer) -> Result<Exit> {
-    let book = &Cookbook::load(&cli.patches)?;
+    let book: &'static Cookbook = Box::leak(Box::new(Cookbook::load(&cli.patches)?));
+    // The queries compile while the target is being opened.
+    std::thread::spawn(|| book.sites().warm_up());
     match cli.command {
         Command::Apply { job, out } => apply::run(book, &job, out, printer),
         Command::Diff(job) => diff::run(book, &job, printer),

@@ -5,11 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use git2::build::{CheckoutBuilder, TreeUpdateBuilder};
+use git2::build::TreeUpdateBuilder;
 use git2::{FileMode, Oid, Repository, RepositoryInitOptions, Signature, StatusOptions};
 
-use super::Author;
 use super::output::{Staging, is_vacant, needs_writing};
+use super::{Author, worktree};
 use crate::error::Error;
 use crate::hash::blob_id;
 use crate::home;
@@ -64,8 +64,9 @@ fn build(base: &Commit, plan: &Plan, dir: &Path) -> Result<()> {
     let Author { name, email, time } = Author::on_top_of(base)?;
     let author = Signature::new(&name, &email, &time)?;
     let head = plan.commits().try_fold(base.id, |parent, step| commit(&repository, parent, step, &author))?;
+    worktree::fill(&repository, head)?;
     repository.reference(&format!("refs/heads/{BRANCH}"), head, false, "series")?;
-    Ok(repository.checkout_head(Some(CheckoutBuilder::new().force()))?)
+    Ok(())
 }
 
 /// The cached folder with a pack of just this commit and its tree. Packing is slow, and linking a pack is free.

@@ -6,6 +6,7 @@ pub mod output;
 pub mod package_patches;
 pub mod patch;
 pub mod post;
+mod worktree;
 
 use crate::target::Commit;
 

@@ -35,7 +35,7 @@ fn file(Change { path, before, after }: &Change) -> String {
     // Only a line feed ends a line, as in git.
     let [old, new] =
         [before.as_deref().unwrap_or_default(), after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    for ops in group_diff_ops(capture_diff_slices(Algorithm::Patience, &old, &new), CONTEXT_LINES) {
+    for ops in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT_LINES) {
         hunk(&mut out, &ops, &old, &new);
     }
     out

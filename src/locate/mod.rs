@@ -16,7 +16,7 @@ use crate::error::Error;
 use crate::recipe::manifest::{Condition, Edit, SITE};
 pub use document::{Document, Encoding, Grammar, line_number};
 pub use predicate::{elements, lineage, tokens};
-pub use site::{Matcher, Site};
+pub use site::{Site, Sites};
 
 /// In a `text` pattern, stands for as little text as possible.
 const GAP: char = '…';
@@ -32,7 +32,7 @@ pub enum Pattern<'a> {
 }
 
 impl<'a> Pattern<'a> {
-    pub fn of(edit: &'a Edit, sites: &'a BTreeMap<String, Site>) -> Result<Self, String> {
+    pub fn of(edit: &'a Edit, sites: &'a Sites) -> Result<Self, String> {
         match (&edit.site, &edit.text, &edit.regex) {
             (Some(name), ..) => Self::site(name, sites),
             (_, Some(text), _) if text.split(GAP).any(str::is_empty) => {
@@ -44,21 +44,21 @@ impl<'a> Pattern<'a> {
         }
     }
 
-    pub fn of_condition(condition: &'a Condition, sites: &'a BTreeMap<String, Site>) -> Result<Self, String> {
+    pub fn of_condition(condition: &'a Condition, sites: &'a Sites) -> Result<Self, String> {
         match &condition.mentions {
             Some(word) => Ok(Self::Word(word)),
             None => Self::site(condition.site.as_deref().unwrap_or_default(), sites),
         }
     }
 
-    fn site(name: &str, sites: &'a BTreeMap<String, Site>) -> Result<Self, String> {
+    fn site(name: &str, sites: &'a Sites) -> Result<Self, String> {
         sites.get(name).map(Self::Site).ok_or_else(|| format!("there is no query named {name}.scm"))
     }
 
-    pub fn find(&self, document: &Document, matcher: &Matcher) -> Result<Vec<Hit>, Error> {
+    pub fn find(&self, document: &Document, sites: &Sites) -> Result<Vec<Hit>, Error> {
         let text = &document.text;
         Ok(match self {
-            Self::Site(site) => matcher.find(site, document)?,
+            Self::Site(site) => sites.find(site, document)?,
             Self::Text(pattern) => find_text(text, pattern).map(|range| Hit::textual([(SITE, range)])).collect(),
             Self::Regex(regex) => regex.captures_iter(text).map(|found| regex_hit(regex, &found)).collect(),
             Self::Word(word) => {

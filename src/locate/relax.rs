@@ -14,10 +14,15 @@ const CAPTURES_PER_NODE: usize = 3;
 const ABSTRACT_KINDS: [&str; 8] =
     ["_value", "declaration", "expression", "pattern", "primary_expression", "primary_type", "statement", "type"];
 
+/// Each of these holds only if one of its words is in the file.
+const WORD_PREDICATES: [&str; 5] = ["#eq?", "#any-of?", "#mentions?", "#in?", "#sees?"];
+
 pub struct Relaxed {
     pub source: String,
     /// The kinds of node at which a match can start.
     pub roots: Vec<String>,
+    /// For each pattern, for each of its predicates: the words of which a file must hold one.
+    pub words: Vec<Vec<Vec<String>>>,
 }
 
 /// `None` unless each pattern is one plain tree, for which wildcards change nothing.
@@ -29,7 +34,7 @@ pub fn relax(query: &str) -> Option<Relaxed> {
     {
         return None;
     }
-    let (mut out, mut roots) = (vec![], vec![]);
+    let (mut out, mut roots, mut words) = (vec![], vec![], vec![]);
     // For each open parenthesis, the kind that it names.
     let mut open: Vec<Option<&str>> = vec![];
     let mut has_root = false;
@@ -43,6 +48,7 @@ pub fn relax(query: &str) -> Option<Relaxed> {
                 return None;
             }
             roots.push(token.to_string());
+            words.push(vec![]);
         }
         match token {
             "(" => open.push(None),
@@ -52,6 +58,7 @@ pub fn relax(query: &str) -> Option<Relaxed> {
             {
                 return None;
             }
+            _ if WORD_PREDICATES.contains(&token) => words.last_mut()?.extend(plain_words(tokens.get(index + 2..)?)),
             _ if is_kind => *open.last_mut()? = Some(token),
             _ => {}
         }
@@ -61,7 +68,15 @@ pub fn relax(query: &str) -> Option<Relaxed> {
             has_root &= !open.is_empty();
         }
     }
-    Some(Relaxed { source: out.join(" ") + "\n", roots })
+    Some(Relaxed { source: out.join(" ") + "\n", roots, words })
+}
+
+/// The arguments up to the closing parenthesis, if all are strings without escapes.
+fn plain_words(arguments: &[&str]) -> Option<Vec<String>> {
+    let word = |token: &&str| {
+        Some(token.strip_prefix('"')?.strip_suffix('"')?.to_string()).filter(|word| !word.contains('\\'))
+    };
+    arguments.iter().take_while(|token| **token != ")").map(word).collect()
 }
 
 /// Whether `node` is what the wildcard behind this capture stands for.
@@ -105,6 +120,7 @@ mod tests {
             "( ( _ f: ( _ ) @kind.name ( _ \"\\\")\" ) ) @kind.call @site ( #eq? @site \"(x)\" ) ) ( _ ) @kind.other @site\n"
         );
         assert_eq!(relaxed.roots, ["call", "other"]);
+        assert_eq!(relaxed.words, [vec![vec!["(x)"]], vec![]]);
     }
 
     #[test]

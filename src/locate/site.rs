@@ -1,9 +1,11 @@
 //! Named tree-sitter queries, and running them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use memchr::memmem;
+use rayon::prelude::*;
 use tree_sitter::{
     CaptureQuantifier, Node, Query, QueryCursor, QueryError, QueryErrorKind, QueryMatch, StreamingIterator,
 };
@@ -48,17 +50,23 @@ impl Site {
             .filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).next())
     }
 
+    /// Whether the file has all the text that some pattern asks for. If not, it need not be parsed.
     pub fn could_match(&self, document: &Document) -> bool {
-        let suits = if self.grammar == Grammar::TypeScript {
-            document.is_code()
-        } else {
-            document.grammar() == Some(self.grammar)
+        let has = |word: &String| memmem::find(document.text.as_bytes(), word.as_bytes()).is_some();
+        let has_words = |relaxed: &Relaxed| {
+            relaxed.words.iter().any(|pattern| pattern.iter().all(|choices| choices.iter().any(has)))
         };
-        suits
-            && self
-                .anchor
-                .as_ref()
-                .is_none_or(|anchor| memmem::find(document.text.as_bytes(), anchor.as_bytes()).is_some())
+        document.grammar().is_some_and(|grammar| self.suits(grammar))
+            && self.anchor.iter().all(has)
+            && self.relaxed.iter().all(has_words)
+    }
+
+    fn suits(&self, grammar: Grammar) -> bool {
+        grammar == self.grammar || (grammar, self.grammar) == (Grammar::Tsx, Grammar::TypeScript)
+    }
+
+    fn batch_key(&self) -> Option<String> {
+        self.anchor.is_none().then(|| self.name.clone())
     }
 
     /// The nodes at which a match could start, since every match holds the anchor.
@@ -150,16 +158,30 @@ fn describe(error: &QueryError) -> String {
     }
 }
 
-/// Runs sites, compiling each at most once per grammar.
+/// Every site by name, compiled on first use.
 #[derive(Default)]
-pub struct Matcher {
-    compiled: Mutex<HashMap<(Grammar, String), Arc<Batch>>>,
+pub struct Sites {
+    by_name: BTreeMap<String, Site>,
+    /// Anchored sites share a batch. One without an anchor runs on whole files, so it gets its own, under its name.
+    batches: Mutex<HashMap<(Grammar, Option<String>), Arc<Batch>>>,
 }
 
-impl Matcher {
+impl Sites {
+    /// Returns false if the name is taken.
+    pub fn add(&mut self, site: Site) -> bool {
+        self.by_name.insert(site.name.clone(), site).is_none()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Site> {
+        self.by_name.get(name)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Site> {
+        self.by_name.values()
+    }
+
     /// Compiles each site alone and as written, so that a fault is found and has the right line.
     pub fn check<'a>(sites: impl IntoIterator<Item = &'a Site>) -> Result<(), Error> {
-        use rayon::prelude::*;
         let check = |site: &&Site| match Batch::compile(site.grammar, &[site], |site| &site.source) {
             Ok(batch) => batch.patterns.is_empty().then(|| site.error(0, "the query has no pattern".into())),
             Err(error) => Some(error),
@@ -167,33 +189,23 @@ impl Matcher {
         Vec::from_iter(sites).par_iter().find_map_first(check).map_or(Ok(()), Err)
     }
 
-    /// Compiles `sites` together, ahead of their use.
-    pub fn prepare(&self, sites: &[&Site]) {
-        for grammar in [Grammar::TypeScript, Grammar::Json] {
-            let suited: Vec<_> =
-                sites.iter().copied().filter(|site| site.grammar == grammar && site.anchor.is_some()).collect();
-            if !suited.is_empty() {
-                // A fault is reported by `find`, which compiles the site again.
-                let _ = self.compile(grammar, &suited);
-            }
-        }
+    /// Compiles the batch that nearly every run needs. A fault is left for `find` to report.
+    pub fn warm_up(&self) {
+        let _ = self.batch(Grammar::TypeScript, None);
     }
 
-    pub fn is_prepared(&self, site: &Site) -> bool {
-        self.compiled.lock().unwrap().contains_key(&(site.grammar, site.name.clone()))
-    }
-
-    fn compile(&self, grammar: Grammar, sites: &[&Site]) -> Result<Arc<Batch>, Error> {
-        let batch = Arc::new(Batch::compile(grammar, sites, Site::runnable)?);
-        self.compiled.lock().unwrap().extend(sites.iter().map(|site| ((grammar, site.name.clone()), batch.clone())));
-        Ok(batch)
+    fn batch(&self, grammar: Grammar, key: Option<String>) -> Result<Arc<Batch>, Error> {
+        let members: Vec<_> = self.iter().filter(|site| site.suits(grammar) && site.batch_key() == key).collect();
+        Ok(match self.batches.lock().unwrap().entry((grammar, key)) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(Arc::new(Batch::compile(grammar, &members, Site::runnable)?)).clone(),
+        })
     }
 
     pub fn find(&self, site: &Site, document: &Document) -> Result<Vec<Hit>, Error> {
         let (true, Some(grammar)) = (site.could_match(document), document.grammar()) else { return Ok(vec![]) };
         let root = document.root().expect("a document with a grammar has a tree");
-        let compiled = self.compiled.lock().unwrap().get(&(grammar, site.name.clone())).cloned();
-        let batch = compiled.map_or_else(|| self.compile(grammar, &[site]), Ok)?;
+        let batch = self.batch(grammar, site.batch_key())?;
         let starts = site.anchor.as_ref().map_or(vec![root], |anchor| site.candidates(anchor, document));
         let (mut hits, mut cursor) = (vec![], QueryCursor::new());
         // A pattern that was not relaxed may start with a row of siblings.

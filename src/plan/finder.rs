@@ -101,8 +101,9 @@ impl Finder<'_> {
     fn search(self, pattern: &Pattern, documents: &[Arc<Document>]) -> Result<Matches> {
         let mut matches = vec![];
         for document in documents {
-            matches
-                .extend(pattern.find(document, &self.planner.matcher)?.into_iter().map(|hit| (document.clone(), hit)));
+            matches.extend(
+                pattern.find(document, self.planner.book.sites())?.into_iter().map(|hit| (document.clone(), hit)),
+            );
         }
         Ok(matches)
     }

@@ -14,14 +14,13 @@ mod style;
 mod workspace;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::error::Error;
-use crate::locate::{Document, Excerpt, Matcher, Site};
+use crate::locate::{Document, Excerpt};
 use crate::recipe::manifest::{Companion, Edit};
 use crate::recipe::{Cookbook, Recipe};
 use crate::target::{Flavor, Layout};
@@ -32,12 +31,14 @@ use report::Obstacle;
 pub use report::{Change, Failure, Outcome, Plan, Problem, Skipped, Step, Summary, Verdict};
 pub use workspace::{Pristine, Workspace};
 
-/// Plans against one target. Plans from one planner share its parsed files and compiled queries.
+/// More would find nothing to do: a few large files make up most of the text.
+const PARSING_THREADS: usize = 4;
+
+/// Plans against one target. Plans from one planner share its parsed files.
 pub struct Planner<'a> {
     pub book: &'a Cookbook,
     pub layout: &'a Layout,
     pristine: &'a Pristine<'a>,
-    matcher: Matcher,
 }
 
 /// A site of a code edit in the pristine target.
@@ -51,12 +52,23 @@ pub struct Located {
 
 impl<'a> Planner<'a> {
     pub fn new(book: &'a Cookbook, layout: &'a Layout, pristine: &'a Pristine<'a>) -> Self {
-        Self { book, layout, pristine, matcher: Matcher::default() }
+        Self { book, layout, pristine }
     }
 
     /// Goes on past a failed edit, so that one run reports them all: see [`Summary::require_complete`].
     pub fn plan(&'a self, fixes: &[&'a Recipe]) -> Result<Plan<'a>> {
-        self.prepare(fixes)?;
+        let queue = Mutex::new(self.files_to_parse(fixes));
+        let next = || queue.lock().unwrap().pop();
+        std::thread::scope(|threads| {
+            // Parsing is most of the work, so it runs ahead of the edits that will need it.
+            for _ in 0..rayon::current_num_threads().min(PARSING_THREADS) {
+                threads.spawn(|| std::iter::from_fn(next).for_each(|document| _ = document.root()));
+            }
+            self.plan_in_order(fixes)
+        })
+    }
+
+    fn plan_in_order(&'a self, fixes: &[&'a Recipe]) -> Result<Plan<'a>> {
         let mut workspace = Workspace::new(self.pristine);
         let (mut steps, mut files) = (vec![], BTreeMap::new());
         for (index, (fix, parts)) in self.series(fixes).into_iter().enumerate() {
@@ -78,15 +90,18 @@ impl<'a> Planner<'a> {
         let mut located = vec![];
         for (fix, parts) in self.series(fixes) {
             for Task { edit, package } in Task::all(parts.iter().flat_map(|part| part.edits())) {
-                let Ok(None) = finder.excuse(edit, package) else { continue };
-                let premises = edit.needs.iter().map(|premise| (&premise.site, premise.package.as_deref().or(package)));
-                for (site, package) in [(&edit.site, package)].into_iter().chain(premises) {
-                    let (Some(site), Some(dir)) = (site, self.layout.dir(package)) else { continue };
+                if !edit.suits(self.layout.flavor) || finder.excuse(edit, package).is_err() {
+                    continue;
+                }
+                for (name, package) in sites_of(edit, package) {
+                    let (Some(site), Some(dir)) = (self.book.sites().get(name), self.layout.dir(package)) else {
+                        continue;
+                    };
                     for document in workspace.code(dir, self.layout.flavor)? {
-                        let hits = self.matcher.find(&self.book.sites()[site], &document)?;
+                        let hits = self.book.sites().find(site, &document)?;
                         located.extend(hits.iter().map(|hit| Located {
                             fix: fix.name().into(),
-                            site: site.clone(),
+                            site: name.into(),
                             place: Excerpt::new(&document, hit.site()),
                         }));
                     }
@@ -190,30 +205,39 @@ impl<'a> Planner<'a> {
         Ok(changes)
     }
 
-    /// Does the slow work up front and side by side: compiling the queries, and parsing the files they will run on.
-    fn prepare(&'a self, fixes: &[&'a Recipe]) -> Result<()> {
+    /// The files that the edits will look into, largest last. One that cannot be read is reported when its edit is made.
+    fn files_to_parse(&'a self, fixes: &[&'a Recipe]) -> Vec<Arc<Document>> {
         let workspace = Workspace::new(self.pristine);
-        let (mut sites, mut documents) = (BTreeMap::<&str, &Site>::new(), BTreeMap::<String, Arc<Document>>::new());
-        let edits = self.series(fixes).into_iter().flat_map(|(_, parts)| parts).flat_map(Recipe::edits);
-        for Task { edit, package } in Task::all(edits.filter(|edit| edit.suits(self.layout.flavor))) {
+        let parts: Vec<_> = self.series(fixes).into_iter().flat_map(|(_, parts)| parts).collect();
+        let mut documents = vec![];
+        for Task { edit, package } in
+            Task::all(parts.iter().flat_map(|part| part.edits()).filter(|edit| edit.suits(self.layout.flavor)))
+        {
             for (site, package) in sites_of(edit, package) {
                 let (Some(site), Some(dir)) = (self.book.sites().get(site), self.layout.dir(package)) else { continue };
-                for document in
-                    workspace.code(dir, self.layout.flavor)?.into_iter().filter(|document| site.could_match(document))
-                {
-                    sites.insert(&site.name, site);
-                    documents.insert(document.path.clone(), document);
-                }
+                documents.extend(
+                    workspace
+                        .code(dir, self.layout.flavor)
+                        .into_iter()
+                        .flatten()
+                        .filter(|document| site.could_match(document)),
+                );
             }
         }
-        let sites: Vec<_> = sites.into_values().filter(|site| !self.matcher.is_prepared(site)).collect();
-        let mut documents = Vec::from_iter(documents.into_values());
-        documents.sort_by_key(|document| std::cmp::Reverse(document.text.len()));
-        rayon::join(
-            || self.matcher.prepare(&sites),
-            || documents.iter().par_bridge().for_each(|document| _ = document.root()),
-        );
-        Ok(())
+        let companions = parts.iter().filter(|_| self.takes_companions()).flat_map(|part| part.companions());
+        for Task { edit, package } in
+            Task::all(companions.flat_map(|companion| &companion.edit).map(toml::Spanned::get_ref))
+        {
+            let (Some(dir), Some(file)) =
+                (self.layout.dir(package), edit.files.iter().find(|file| file.ends_with(".ts")))
+            else {
+                continue;
+            };
+            documents.extend(workspace.glob(dir, file).into_iter().flatten());
+        }
+        documents.sort_by_key(|document| (document.text.len(), Arc::as_ptr(document)));
+        documents.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        documents
     }
 }
 

@@ -4,14 +4,14 @@ mod folder;
 mod lint;
 pub mod manifest;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::OnceLock;
 
 use anyhow::Result;
 
 use crate::error::Error;
-use crate::locate::{Matcher, Site};
+use crate::locate::{Site, Sites};
 use folder::Folder;
 use manifest::{Companion, Companions, Edit, Manifest, Series};
 
@@ -92,7 +92,7 @@ pub struct Cookbook {
     recipes: Vec<Recipe>,
     /// How many of `recipes` are ours.
     built_in: usize,
-    sites: BTreeMap<String, Site>,
+    sites: Sites,
     pub series: Series,
 }
 
@@ -102,6 +102,7 @@ impl Cookbook {
         let mut book = Self::default();
         book.add(Folder::built_in())?;
         book.built_in = book.recipes.len();
+        let built_in_sites: BTreeSet<_> = book.sites.iter().map(|site| site.name.clone()).collect();
         for dir in user_dirs {
             let known = book.recipes.len();
             book.add(Folder::on_disk(dir.as_ref())?)?;
@@ -112,9 +113,9 @@ impl Cookbook {
                 );
             }
         }
-        if !user_dirs.is_empty() {
-            book.lint()?;
-        }
+        // The tests lint what is built in.
+        Sites::check(book.sites.iter().filter(|site| !built_in_sites.contains(&site.name)))?;
+        book.lint(book.built_in)?;
         Ok(book)
     }
 
@@ -139,23 +140,20 @@ impl Cookbook {
     fn add_sites(&mut self, folder: &Folder) -> Result<(), Error> {
         for file in folder.names() {
             let (Some(name), Some(source)) = (file.strip_suffix(".scm"), folder.get(file)) else { continue };
-            if self.sites.insert(name.into(), Site::new(name, folder.path(file), source)).is_some() {
+            if !self.sites.add(Site::new(name, folder.path(file), source)) {
                 return Err(folder.error(file, 0, format!("there is already a site named `{name}`")));
             }
         }
         Ok(())
     }
 
-    /// Checks every recipe and query, and reports the first fault with its line.
-    pub fn lint(&self) -> Result<(), Error> {
-        Matcher::check(self.sites.values())?;
-        self.recipes
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, recipe)| lint::recipe(self, recipe, &self.recipes[..index]))
+    /// Checks the recipes from the `first` on, and reports the first fault with its line.
+    pub fn lint(&self, first: usize) -> Result<(), Error> {
+        (first..self.recipes.len())
+            .try_for_each(|index| lint::recipe(self, &self.recipes[index], &self.recipes[..index]))
     }
 
-    pub fn sites(&self) -> &BTreeMap<String, Site> {
+    pub fn sites(&self) -> &Sites {
         &self.sites
     }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::ops::Range;
 
-use dsh_corepatch::locate::{Document, Encoding, Matcher, Site};
+use dsh_corepatch::locate::{Document, Encoding, Site, Sites};
 use dsh_corepatch::recipe::Cookbook;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -29,8 +29,8 @@ fn document(site: &Site, text: String) -> Document {
     Document::new(if site.name.starts_with("pinned") { "case.json" } else { "case.ts" }, text, Encoding::default())
 }
 
-fn found(site: &Site, document: &Document, matcher: &Matcher) -> Vec<Range<usize>> {
-    matcher.find(site, document).unwrap().iter().map(|hit| hit.site()).collect()
+fn found(site: &Site, document: &Document, sites: &Sites) -> Vec<Range<usize>> {
+    sites.find(site, document).unwrap().iter().map(|hit| hit.site()).collect()
 }
 
 /// The places after a token where any whitespace or comment may go without changing the program.
@@ -50,13 +50,15 @@ fn gaps(document: &Document) -> Vec<usize> {
 
 #[test]
 fn the_built_in_recipes_pass_their_own_lint() {
-    book().lint().unwrap();
+    let book = book();
+    Sites::check(book.sites().iter()).unwrap();
+    book.lint(0).unwrap();
 }
 
 #[test]
 fn each_query_matches_exactly_the_marked_places() {
-    let matcher = Matcher::default();
-    for site in book().sites().values() {
+    let book = book();
+    for site in book.sites().iter() {
         let cases = cases(site);
         for verb in ["matches", "ignores"] {
             assert!(cases.iter().any(|case| case.title.starts_with(verb)), "{} has no case that it {verb}", site.name);
@@ -65,7 +67,7 @@ fn each_query_matches_exactly_the_marked_places() {
             let document = document(site, marked.replace(['«', '»'], ""));
             assert!(document.parse_errors().is_empty(), "{}: {title}", site.name);
             let mut text = document.text.clone();
-            for range in found(site, &document, &matcher).into_iter().rev() {
+            for range in found(site, &document, book.sites()).into_iter().rev() {
                 text.insert(range.end, '»');
                 text.insert(range.start, '«');
             }
@@ -91,11 +93,11 @@ fn layout_and_comments_never_change_what_matches() {
         failure_persistence: None,
         ..ProptestConfig::default()
     };
-    let matcher = Matcher::default();
-    for site in book().sites().values() {
+    let book = book();
+    for site in book.sites().iter() {
         for Case { title, marked } in cases(site) {
             let clean = document(site, marked.replace(['«', '»'], ""));
-            let (gaps, expected) = (gaps(&clean), found(site, &clean, &matcher));
+            let (gaps, expected) = (gaps(&clean), found(site, &clean, book.sites()));
             let fillers = prop::collection::vec(prop::sample::select(noise.to_vec()), gaps.len());
             let outcome = TestRunner::new(config.clone()).run(&fillers, |fillers| {
                 let mut text = clean.text.clone();
@@ -110,7 +112,7 @@ fn layout_and_comments_never_change_what_matches() {
                             .sum::<usize>()
                 };
                 let starts: Vec<_> =
-                    found(site, &document(site, text), &matcher).iter().map(|range| range.start).collect();
+                    found(site, &document(site, text), book.sites()).iter().map(|range| range.start).collect();
                 prop_assert_eq!(starts, Vec::from_iter(expected.iter().map(|range| moved(range.start))));
                 Ok(())
             });
