@@ -76,7 +76,7 @@ impl<'a> Pattern<'a> {
             _ => None,
         };
         let occurrences = clue.into_iter().flat_map(|clue| find_text(&document.text, clue));
-        let in_code = occurrences.filter(|range| !document.node_at(range).is_some_and(|node| node.kind() == "comment"));
+        let in_code = occurrences.filter(|range| document.node_at(range).is_none_or(|node| !node.is_extra()));
         in_code.map(|range| Excerpt::new(document, range)).collect()
     }
 }

@@ -158,12 +158,14 @@ fn describe(error: &QueryError) -> String {
     }
 }
 
+/// Anchored sites share a batch. One without an anchor runs on whole files, so it gets its own, under its name.
+type BatchKey = (Grammar, Option<String>);
+
 /// Every site by name, compiled on first use.
 #[derive(Default)]
 pub struct Sites {
     by_name: BTreeMap<String, Site>,
-    /// Anchored sites share a batch. One without an anchor runs on whole files, so it gets its own, under its name.
-    batches: Mutex<HashMap<(Grammar, Option<String>), Arc<Batch>>>,
+    batches: Mutex<HashMap<BatchKey, Arc<Batch>>>,
 }
 
 impl Sites {
