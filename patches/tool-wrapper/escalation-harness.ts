@@ -12,13 +12,13 @@ import type { Agent } from '@deepseek-ai/dsh-agent'
 import { FsError } from '@deepseek-ai/dsh-fs'
 import type { FsTarget, FsWriteIntent, FsWriteOutcome } from '@deepseek-ai/dsh-fs'
 import { LocalFileSystem } from '@deepseek-ai/dsh-fs-local'
-import { CallId } from '@deepseek-ai/dsh-llm'
 import type { SandboxExecutionPolicy, SandboxMode } from '@deepseek-ai/dsh-sandbox'
 import SandboxPolicyService, { setSandboxMode } from '@deepseek-ai/dsh-sandbox-policy'
 import { Session, SessionId } from '@deepseek-ai/dsh-session'
 import SystemPrompt from '@deepseek-ai/dsh-system-prompt'
 import * as ToolFs from '@deepseek-ai/dsh-tool-fs'
 import ToolRuntime from '@deepseek-ai/dsh-tools'
+import type { ToolExecution } from '@deepseek-ai/dsh-tools'
 import ApprovalService, { setApprovalPolicy } from '@deepseek-ai/dsh-user-approval'
 import type { ApprovalOutcome, ApprovalPolicy } from '@deepseek-ai/dsh-user-approval'
 
@@ -72,8 +72,9 @@ export async function compose(options: { approval?: false; answer?: ApprovalOutc
     return Promise.resolve(options.answer ?? 'allowed-once')
   })
   const call = async (agent: Agent | undefined, name: string, args: unknown): Promise<string> => {
+    const callId = 'call' as ToolExecution['callId']
     const signal = new AbortController().signal
-    const result = await ctx.tools.execute({ callId: CallId('call'), name, arguments: args, signal, ...agent && { agent } })
+    const result = await ctx.tools.execute({ callId, name, arguments: args, signal, ...agent && { agent } })
     return result.content.map(block => block.type === 'text' ? block.text : '').join('')
   }
   const write = (agent: Agent | undefined, fields: object = {}) => call(agent, 'write', { file_path: 'a.txt', content: 'a', ...fields })

@@ -92,8 +92,8 @@ impl<'a> Workspace<'a> {
     pub fn code(&self, package_dir: &str, flavor: Flavor) -> Result<Vec<Arc<Document>>> {
         let mut paths = vec![];
         match flavor {
-            Flavor::Source => self.walk(&join(package_dir, "src"), &[Part::AnyDepth, Part::Any], &mut paths)?,
-            Flavor::Build => self.walk(&join(package_dir, "lib"), &[Part::Any], &mut paths)?,
+            Flavor::Source => self.walk(&join(package_dir, "src"), &[Part::AnyDepth, Part::AnyOrLink], &mut paths)?,
+            Flavor::Build => self.walk(&join(package_dir, "lib"), &[Part::AnyOrLink], &mut paths)?,
         }
         paths.retain(|path| flavor.is_code(path) && !self.drafts.contains_key(path));
         self.documents(paths)
@@ -130,9 +130,10 @@ impl<'a> Workspace<'a> {
                 subdirs.into_iter().try_for_each(|entry| self.walk(&join(dir, &entry.name), parts, found))?;
             }
             [part, rest @ ..] => {
-                let matching = self.list(dir)?.into_iter().filter(|entry| {
-                    entry.is_dir != rest.is_empty() && entry.is_searchable() && part.matches(&entry.name)
-                });
+                let matching = self
+                    .list(dir)?
+                    .into_iter()
+                    .filter(|entry| entry.is_dir != rest.is_empty() && entry.is_searchable() && part.matches(entry));
                 matching.into_iter().try_for_each(|entry| self.walk(&join(dir, &entry.name), rest, found))?;
             }
         }
@@ -154,7 +155,9 @@ impl<'a> Workspace<'a> {
 /// One segment of a file pattern.
 enum Part<'a> {
     Literal(&'a str),
+    /// Like a glob, it passes over links: a fixture that several scenarios share is edited once, at its own path.
     Any,
+    AnyOrLink,
     AnyDepth,
     /// Compiled on first use, since most patterns meet a missing directory first.
     Glob(&'a str, OnceLock<Option<GlobMatcher>>),
@@ -170,11 +173,11 @@ impl<'a> Part<'a> {
         }
     }
 
-    fn matches(&self, name: &str) -> bool {
-        let Self::Glob(pattern, matcher) = self else { return true };
+    fn matches(&self, Entry { name, is_link, .. }: &Entry) -> bool {
+        let Self::Glob(pattern, matcher) = self else { return !is_link || matches!(self, Self::AnyOrLink) };
         let compile = || {
             globset::GlobBuilder::new(pattern).empty_alternates(true).build().ok().as_ref().map(Glob::compile_matcher)
         };
-        matcher.get_or_init(compile).as_ref().is_some_and(|matcher| matcher.is_match(name))
+        !is_link && matcher.get_or_init(compile).as_ref().is_some_and(|matcher| matcher.is_match(name))
     }
 }

@@ -59,6 +59,7 @@ impl Tree for Disk {
             let kind = entry.file_type()?;
             Ok(Entry {
                 name: entry.file_name().to_string_lossy().into(),
+                is_link: kind.is_symlink(),
                 is_dir: kind.is_dir() || kind.is_symlink() && entry.path().is_dir(),
             })
         };

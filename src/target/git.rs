@@ -89,6 +89,7 @@ impl Tree for Commit {
             .with_context(|| format!("cannot list {dir} at {}", self.name()))?;
         let entry = |entry: TreeEntry| Entry {
             name: String::from_utf8_lossy(entry.name_bytes()).into(),
+            is_link: entry.filemode() == i32::from(FileMode::Link),
             is_dir: entry.kind() == Some(ObjectType::Tree),
         };
         Ok(tree.iter().flatten().map(entry).collect())

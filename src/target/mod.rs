@@ -30,13 +30,14 @@ pub trait Tree: Sync {
 pub struct Entry {
     pub name: String,
     pub is_dir: bool,
+    pub is_link: bool,
 }
 
 impl Entry {
     /// The first segment of a file's relative path.
     pub fn first_of(path: &str) -> Self {
         let (name, is_dir) = path.split_once('/').map_or((path, false), |(dir, _)| (dir, true));
-        Self { name: name.into(), is_dir }
+        Self { name: name.into(), is_dir, is_link: false }
     }
 
     /// Whether a wildcard or a search for DSH may enter it.

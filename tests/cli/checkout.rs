@@ -169,6 +169,7 @@ fn fixtures_are_rewritten_by_the_policy_in_the_log_beside_them() {
         world.write(&format!("src/snapshots/acp/{scenario}/tool-schemas.expected.json"), schema);
         world.write(&format!("src/snapshots/acp/{scenario}/session.jsonl"), log);
     }
+    world.link("src/snapshots/acp/ask/tool-schemas.1.expected.json", "../off/tool-schemas.expected.json");
     world.run("apply --checkout src").exits(0);
     assert_eq!(world.read("src/snapshots/acp/off/tool-schemas.expected.json"), r#"{ "path": {} }"#);
     assert!(

@@ -11,4 +11,5 @@ mod remote;
 mod styles;
 mod support;
 mod tags;
+mod upstream;
 mod usage;
