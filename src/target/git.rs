@@ -134,9 +134,9 @@ pub(super) fn choose_tag(repo: &str, spelling: &str, tags: &[String]) -> Result<
         let mut nearest = tags.to_vec();
         nearest.sort_by_key(|tag| (strsim::levenshtein(version_of(tag), version), std::cmp::Reverse(tag.clone())));
         nearest.truncate(SUGGESTIONS);
-        let tag = PIN
-            .tag(spelling)
-            .map_or(spelling.into(), |pinned| format!("{} (pinned to {})", pinned.name, pinned.commit));
+        let tag = PIN.tag(spelling).map_or(spelling.into(), |pinned| {
+            format!("{} (pinned to {}; {}: {})", pinned.name, pinned.commit, pinned.status, pinned.note)
+        });
         Error::NoSuchTag { repo: repo.into(), tag, nearest }
     })
 }
