@@ -26,7 +26,9 @@ pub fn dsh_profiles_dir() -> Result<PathBuf> {
 pub fn lock(dir: &Path) -> Result<File> {
     let acquire = || {
         fs::create_dir_all(dir)?;
-        let file = File::options().create(true).append(true).open(dir.join("lock"))?;
+        // Opened for reading if it exists, so that `status` works where nothing may be written.
+        let path = dir.join("lock");
+        let file = File::open(&path).or_else(|_| File::create(&path))?;
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             anstream::eprintln!("Waiting for another {APP} to finish");
         }

@@ -37,6 +37,7 @@ pub fn run(book: &Cookbook, job: &Job, printer: Printer) -> Result<Exit> {
                     .map(|change| Change { path: folder.unit.label(&change.path), ..change })
                     .collect())
             })?;
+            summary.require_complete(false)?;
             Diff::new(None, &changes, summary)
         }
     };

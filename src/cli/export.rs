@@ -72,6 +72,7 @@ fn for_package_manager(
 ) -> Result<(Files, Summary)> {
     let (changes, summary) =
         read_folders(std::slice::from_ref(install), book, |folder, summary| folder.changes(fixes, summary))?;
+    summary.require_complete(false)?;
     let folder = if out.starts_with(install.disk.root()) { install.disk.name_of(out) } else { "patches".into() };
     Ok((package_patches::files(install, &changes, format, &folder)?, summary))
 }

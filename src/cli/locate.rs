@@ -23,21 +23,19 @@ struct Sites {
 
 pub fn run(book: &Cookbook, job: &Job, printer: Printer) -> Result<Exit> {
     let fixes = book.select(&job.choice)?;
-    let report = match job.target.open(book)? {
+    let (base, (sites, summary)) = match job.target.open(book)? {
         Target::Git(git) => {
-            Sites { base: Some(git.base()), sites: git.plan(book, &fixes, |planner, _, _| planner.locate(&fixes))? }
+            (Some(git.base()), git.attempt(book, &fixes, |planner, _, summary| Ok((planner.locate(&fixes)?, summary)))?)
         }
-        Target::InPlace(units) => {
-            let (sites, _) = read_folders(&units, book, |folder, summary| {
-                let mut sites = folder.locate(&fixes, summary)?;
-                sites.iter_mut().for_each(|site| site.place.file = folder.unit.label(&site.place.file));
-                Ok(sites)
-            })?;
-            Sites { base: None, sites }
-        }
+        Target::InPlace(units) => (None, read_folders(&units, book, |folder, summary| folder.locate(&fixes, summary))?),
     };
-    printer.report(&report)?;
+    let (report, complete) = (Sites { base, sites }, summary.require_complete(false));
+    // What was found helps to explain what was not, but stdout has room for only one JSON document.
+    if complete.is_ok() || !printer.json {
+        printer.report(&report)?;
+    }
     report.base.iter().for_each(|base| printer.note(base));
+    complete?;
     Ok(Exit::Done)
 }
 

@@ -28,7 +28,8 @@ pub fn run(book: &Cookbook, target: &TargetArgs, printer: Printer) -> Result<Exi
         .into());
     };
     let state = State::for_writing()?;
-    let mut work = Folder::survey(&units, book, &state)?.iter().map(Folder::revert).collect::<Result<Vec<_>>>()?;
+    let surveyed = Folder::survey(&units, book, &state)?;
+    let mut work = surveyed.iter().map(Folder::revert).collect::<Result<Vec<_>>>()?;
     in_place::commit(&state, &mut work)?;
     let folders = Touched::all(&units, work);
     printer.report(&Reverted { changed: !folders.is_empty(), folders })?;

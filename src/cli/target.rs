@@ -72,12 +72,24 @@ impl GitTarget {
         fixes: &[&Recipe],
         then: impl FnOnce(&Planner, &Plan, Summary) -> Result<T>,
     ) -> Result<T> {
+        self.attempt(book, fixes, |planner, plan, summary| {
+            summary.require_complete(self.is_verified() && book.is_default_prefix(fixes))?;
+            then(planner, plan, summary)
+        })
+    }
+
+    /// Hands the plan to `then`, even if some edits could not be placed.
+    pub fn attempt<T>(
+        &self,
+        book: &Cookbook,
+        fixes: &[&Recipe],
+        then: impl FnOnce(&Planner, &Plan, Summary) -> Result<T>,
+    ) -> Result<T> {
         let pristine = Pristine::new(&self.commit);
         let planner = Planner::new(book, &self.layout, &pristine);
         let plan = planner.plan(fixes)?;
         let mut summary = Summary::default();
         summary.add(&plan);
-        summary.require_complete(self.is_verified() && book.is_default_prefix(fixes))?;
         then(&planner, &plan, summary)
     }
 
@@ -104,7 +116,7 @@ impl std::fmt::Display for Base {
     }
 }
 
-/// Runs `read` on each folder under the lock, and fails if any edit could not be placed.
+/// Runs `read` on each folder under the lock.
 pub fn read_folders<T>(
     units: &[Unit],
     book: &Cookbook,
@@ -115,7 +127,6 @@ pub fn read_folders<T>(
     for folder in Folder::survey(units, book, &state)? {
         all.extend(read(&folder, &mut summary)?);
     }
-    summary.require_complete(false)?;
     Ok((all, summary))
 }
 

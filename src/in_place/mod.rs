@@ -7,6 +7,8 @@ mod survey;
 mod transaction;
 mod undo;
 
+use std::fs::File;
+
 use anyhow::Result;
 
 use crate::error::Error;
@@ -27,6 +29,8 @@ pub struct Folder<'a> {
     book: &'a Cookbook,
     state: &'a State,
     survey: Survey<'a>,
+    /// Keeps out a run that has another state folder, such as one under sudo. Not every platform can lock a folder.
+    _lock: Option<File>,
 }
 
 /// What a command does to one folder.
@@ -39,7 +43,11 @@ pub struct Work {
 
 impl<'a> Folder<'a> {
     pub fn survey(units: &'a [Unit], book: &'a Cookbook, state: &'a State) -> Result<Vec<Self>> {
-        units.iter().map(|unit| Ok(Self { unit, book, state, survey: Survey::take(&unit.disk, &state.dir)? })).collect()
+        let survey = |unit: &'a Unit| {
+            let _lock = File::open(unit.disk.root()).ok().filter(|root| root.lock().is_ok());
+            Ok(Self { unit, book, state, survey: Survey::take(&unit.disk, &state.dir)?, _lock })
+        };
+        units.iter().map(survey).collect()
     }
 
     fn subjects(&self) -> Result<Vec<Subject<'_>>> {
@@ -63,9 +71,12 @@ impl<'a> Folder<'a> {
 
     pub fn locate(&self, fixes: &[&Recipe], summary: &mut Summary) -> Result<Vec<Located>> {
         self.changes(fixes, summary)?;
-        let located =
-            self.subjects()?.iter().map(|subject| subject.planner().locate(fixes)).collect::<Result<Vec<_>>>()?;
-        Ok(located.into_iter().flatten().collect())
+        let mut sites = vec![];
+        for subject in self.subjects()? {
+            sites.extend(subject.planner().locate(fixes)?);
+        }
+        sites.iter_mut().for_each(|site| site.place.file = self.unit.label(&site.place.file));
+        Ok(sites)
     }
 
     pub fn status(&self) -> Result<Vec<FixStatus>> {

@@ -90,7 +90,8 @@ impl<'a> Planner<'a> {
         let mut located = vec![];
         for (fix, parts) in self.series(fixes) {
             for Task { edit, package } in Task::all(parts.iter().flat_map(|part| part.edits())) {
-                if !edit.suits(self.layout.flavor) || finder.excuse(edit, package).is_err() {
+                let is_idle = |condition| matches!(finder.holds(condition, package), Ok(false));
+                if !edit.suits(self.layout.flavor) || edit.when.iter().any(is_idle) {
                     continue;
                 }
                 for (name, package) in sites_of(edit, package) {

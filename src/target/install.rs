@@ -121,7 +121,8 @@ impl Install {
         let profiles = home::dsh_profiles_dir()?;
         let mut units = vec![];
         let roots = children(&profiles).filter(|dir| file_name(dir) != NODE_MODULES).chain([profiles.clone()]);
-        for root in roots.filter_map(|dir| dunce::canonicalize(dir).ok()).filter(|root| *root != self.root) {
+        let roots: BTreeSet<_> = roots.filter_map(|dir| dunce::canonicalize(dir).ok()).collect();
+        for root in roots.into_iter().filter(|root| *root != self.root) {
             // A link out of a profile leads to whichever install ran last, which is not ours to change.
             let modules = root.join(NODE_MODULES);
             let copies = self.copies(&modules.join(file_name(&self.scope)), wanted, |dir| dir.starts_with(&modules));

@@ -6,6 +6,7 @@ import { appendFileSync } from 'node:fs'
 /** @typedef {import('@deepseek-ai/dsh-tools').ToolDefinition} ToolDefinition */
 /** @typedef {{ log: string, foreignTools: boolean, python: boolean }} Config */
 /** @import {} from '@deepseek-ai/dsh-commands' */
+/** @import {} from '@deepseek-ai/dsh-user-approval' */
 
 export const name = 'verify'
 export const inject = ['tools', 'commands']

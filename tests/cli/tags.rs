@@ -124,6 +124,7 @@ fn every_unplaced_edit_is_reported_in_one_run_with_its_candidates() {
     ]);
     assert!(!world.path("out").exists() && !world.path("out.patch").exists());
     assert_eq!(world.run("diff --tag 9.0.1 --json").exits(3).json()["failures"].as_array().unwrap().len(), 2);
+    assert!(world.run("locate --tag 9.0.1").exits(3).stdout.contains("tool-pwsh/src/index.ts:"));
     assert_eq!(world.states("--tag 9.0.1")[0], "cannot be placed");
 }
 
