@@ -12,7 +12,13 @@ use crate::locate::{Document, Excerpt};
 use crate::target::Flavor;
 
 /// `document` with `splices` applied, unless they overlap or break its syntax.
-pub fn checked(document: &Document, splices: Vec<Splice>) -> Result<(Document, Vec<Range<usize>>), Problem> {
+pub fn checked(document: &Document, mut splices: Vec<Splice>) -> Result<(Document, Vec<Range<usize>>), Problem> {
+    // Only a file with mixed line ends still has CRLF here. New lines end like the line that they join.
+    let ends_in_crlf = |splice: &&mut Splice| document.text[document.line_at(splice.range.end).end..].starts_with('\r');
+    splices
+        .iter_mut()
+        .filter(ends_in_crlf)
+        .for_each(|splice| splice.text = splice.text.replace("\r\n", "\n").replace('\n', "\r\n"));
     let known_errors = document.parse_errors().len();
     let (spliced, new) = splice::apply(document, splices).map_err(|Overlap(range)| {
         Problem::new("two edits change the same text").showing([Excerpt::new(document, range)])

@@ -35,6 +35,14 @@ impl<'a> Pristine<'a> {
     }
 }
 
+impl Drop for Pristine<'_> {
+    /// Freeing syntax trees takes milliseconds, which nobody needs to wait for.
+    fn drop(&mut self) {
+        let documents = std::mem::take(&mut self.documents);
+        std::thread::spawn(move || drop(documents));
+    }
+}
+
 fn cached<T: Clone>(cache: &Cache<T>, key: &str, load: impl FnOnce() -> Result<T>) -> Result<T> {
     if let Some(known) = cache.lock().unwrap().get(key) {
         return Ok(known.clone());

@@ -103,7 +103,9 @@ pub fn run(dsh: &Dsh, contract: &Contract, setup: Setup) -> Result<Table> {
     trials.iter().for_each(|(name, trial)| judge_call(&mut table, contract, setup, &session, *name, trial));
     judge_forced(&mut table, contract, setup, &session);
     if policy.0 == ReadOnly {
-        let check = result_of(&session, "job-output").and_then(|text| is_denial(&text, contract.hints(policy)));
+        let check = result_of(&session, "job")
+            .and(result_of(&session, "job-output"))
+            .and_then(|text| is_denial(&text, contract.hints(policy)));
         table.check(Group::Denial, format!("{shell} background job, {}", hint_label(contract, policy)), setup, check);
     }
     Ok(table)

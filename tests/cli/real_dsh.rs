@@ -150,6 +150,8 @@ fn the_makers_build_of_0_1_2_alpha_3_passes_every_row() {
 fn the_packages_of_0_2_1_rc_2_meet_both_tables_in_process() {
     let world = with_build("pypi-0.2.1rc2");
     world.sh(&format!("cp '{TESTS}/real/in-process.test.mjs' dsh"));
+    // The sandbox would not let pwsh create these.
+    world.sh("mkdir -p home/.cache/powershell home/.config/powershell home/.local/share/powershell/Modules");
     let tables = || {
         Ran::of(world.command("node").env("DSH_TELEMETRY_DISABLED", "1").args(["--test", "dsh/in-process.test.mjs"]))
     };

@@ -66,12 +66,14 @@ proptest! {
 }
 
 #[test]
-fn mixed_line_ends_are_kept_as_they_are() {
-    let world = World::new();
-    world.sample_with("src", |_, text| text.replacen('\n', "\r\n", 3));
-    world.run("apply --checkout src").exits(0);
-    let text = world.read(&format!("src/{BASH}"));
-    assert!(text.contains("escalatingTool(") && text.matches('\r').count() == 3);
+fn with_mixed_line_ends_a_new_line_ends_like_its_neighbour() {
+    let world = World::with_source();
+    let mix = |text: String| text.replace('\n', "\r\n") + "// The one line with a bare line feed.\n";
+    world.sample_with("mixed", |path, text| if path == ESCALATION { mix(text) } else { text });
+    for dir in ["src", "mixed"] {
+        world.run(&format!("apply --checkout {dir}")).exits(0);
+    }
+    assert_eq!(world.read(&format!("mixed/{ESCALATION}")), mix(world.read(&format!("src/{ESCALATION}"))));
 }
 
 #[test]
