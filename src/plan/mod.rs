@@ -9,19 +9,18 @@ mod modules;
 mod operation;
 mod report;
 mod rewrite;
+mod sites;
 mod splice;
 mod style;
 mod workspace;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use anyhow::Result;
-use serde::Serialize;
 
 use crate::error::Error;
-use crate::locate::{Document, Excerpt};
-use crate::recipe::manifest::{Companion, Edit};
+use crate::recipe::manifest::Companion;
 use crate::recipe::{Cookbook, Recipe};
 use crate::target::{Flavor, Layout};
 use batch::Task;
@@ -29,6 +28,7 @@ use finder::Finder;
 pub use modules::built_path;
 use report::Obstacle;
 pub use report::{Change, Failure, Outcome, Plan, Problem, Skipped, Step, Summary, Verdict};
+pub use sites::Located;
 pub use workspace::{Pristine, Workspace};
 
 /// More would find nothing to do: a few large files make up most of the text.
@@ -39,15 +39,6 @@ pub struct Planner<'a> {
     pub book: &'a Cookbook,
     pub layout: &'a Layout,
     pristine: &'a Pristine<'a>,
-}
-
-/// A site of a code edit in the pristine target.
-#[derive(Serialize)]
-pub struct Located {
-    pub fix: String,
-    pub site: String,
-    #[serde(flatten)]
-    pub place: Excerpt,
 }
 
 impl<'a> Planner<'a> {
@@ -81,37 +72,6 @@ impl<'a> Planner<'a> {
             steps.push(step);
         }
         Ok(Plan { steps, changes: self.changes(&BTreeMap::new(), &files)? })
-    }
-
-    /// The sites and premises of the code edits, as far as the pristine target has them.
-    pub fn locate(&'a self, fixes: &[&'a Recipe]) -> Result<Vec<Located>> {
-        let workspace = Workspace::new(self.pristine);
-        let finder = Finder { planner: self, workspace: &workspace };
-        let mut located = vec![];
-        for (fix, parts) in self.series(fixes) {
-            for Task { edit, package } in Task::all(parts.iter().flat_map(|part| part.edits())) {
-                let is_idle = |condition| matches!(finder.holds(condition, package), Ok(false));
-                if !edit.suits(self.layout.flavor) || edit.when.iter().any(is_idle) {
-                    continue;
-                }
-                for (name, package) in sites_of(edit, package) {
-                    let (Some(site), Some(dir)) = (self.book.sites().get(name), self.layout.dir(package)) else {
-                        continue;
-                    };
-                    for document in workspace.code(dir, self.layout.flavor)? {
-                        let hits = self.book.sites().find(site, &document)?;
-                        located.extend(hits.iter().map(|hit| Located {
-                            fix: fix.name().into(),
-                            site: name.into(),
-                            place: Excerpt::new(&document, hit.site()),
-                        }));
-                    }
-                }
-            }
-        }
-        located.sort_by(|a, b| (&a.place.file, a.place.line, &a.site).cmp(&(&b.place.file, b.place.line, &b.site)));
-        located.dedup_by(|a, b| (&a.site, &a.place) == (&b.site, &b.place));
-        Ok(located)
     }
 
     /// Each fix with the recipes of its commit: groundwork goes to the first fix that uses it.
@@ -205,49 +165,6 @@ impl<'a> Planner<'a> {
         }
         Ok(changes)
     }
-
-    /// The files that the edits will look into, largest last. One that cannot be read is reported when its edit is made.
-    fn files_to_parse(&'a self, fixes: &[&'a Recipe]) -> Vec<Arc<Document>> {
-        let workspace = Workspace::new(self.pristine);
-        let parts: Vec<_> = self.series(fixes).into_iter().flat_map(|(_, parts)| parts).collect();
-        let mut documents = vec![];
-        for Task { edit, package } in
-            Task::all(parts.iter().flat_map(|part| part.edits()).filter(|edit| edit.suits(self.layout.flavor)))
-        {
-            for (site, package) in sites_of(edit, package) {
-                let (Some(site), Some(dir)) = (self.book.sites().get(site), self.layout.dir(package)) else { continue };
-                documents.extend(
-                    workspace
-                        .code(dir, self.layout.flavor)
-                        .into_iter()
-                        .flatten()
-                        .filter(|document| site.could_match(document)),
-                );
-            }
-        }
-        let companions = parts.iter().filter(|_| self.takes_companions()).flat_map(|part| part.companions());
-        for Task { edit, package } in
-            Task::all(companions.flat_map(|companion| &companion.edit).map(toml::Spanned::get_ref))
-        {
-            let (Some(dir), Some(file)) =
-                (self.layout.dir(package), edit.files.iter().find(|file| file.ends_with(".ts")))
-            else {
-                continue;
-            };
-            documents.extend(workspace.glob(dir, file).into_iter().flatten());
-        }
-        documents.sort_by_key(|document| (document.text.len(), Arc::as_ptr(document)));
-        documents.dedup_by(|a, b| Arc::ptr_eq(a, b));
-        documents
-    }
-}
-
-/// Each site that `edit` may run, with the package it runs in.
-fn sites_of<'e>(edit: &'e Edit, package: Option<&'e str>) -> impl Iterator<Item = (&'e str, Option<&'e str>)> {
-    let conditions = edit
-        .conditions()
-        .filter_map(move |condition| Some((condition.site.as_deref()?, condition.package.as_deref().or(package))));
-    edit.site.as_deref().map(|site| (site, package)).into_iter().chain(conditions)
 }
 
 /// A doc or fixture that we cannot take as text only costs its own companion.

@@ -88,7 +88,9 @@ impl Install {
             .iter()
             .find_map(|name| name.strip_suffix(TELLTALE_PACKAGE).map(String::from))
             .or_else(|| names.iter().find_map(has_base))?;
-        let root = scope.ancestors().filter(|dir| file_name(dir) == NODE_MODULES).last()?.parent()?;
+        // A global pnpm keeps `.pnpm` beside `node_modules`, not in it.
+        let root =
+            scope.ancestors().filter(|dir| [NODE_MODULES, ".pnpm"].contains(&&*file_name(dir))).last()?.parent()?;
         let own_script =
             Some(scope.join(stem.trim_end_matches('-')).join("lib/bin.js")).filter(|script| script.is_file());
         Some(Self {
@@ -101,7 +103,7 @@ impl Install {
 
     /// The install itself, then each profile that has real copies of the `wanted` packages.
     pub fn units(&self, wanted: &BTreeSet<&str>) -> Result<Vec<Unit>> {
-        let copies = self.copies(&self.scope, wanted, |_| true);
+        let copies = self.own_copies(wanted);
         if let Some(outside) = copies.values().flatten().find(|dir| !dir.starts_with(&self.root)) {
             return Err(
                 Error::LinkLeadsOut { path: format!("{} (now at {})", file_name(outside), outside.display()) }.into()
@@ -114,7 +116,7 @@ impl Install {
 
     /// The profiles alone, for an install whose own packages cannot be patched in place.
     pub fn profiles(&self, wanted: &BTreeSet<&str>) -> Result<Vec<Unit>> {
-        self.profile_units(wanted, &self.copies(&self.scope, wanted, |_| true))
+        self.profile_units(wanted, &self.own_copies(wanted))
     }
 
     fn profile_units(&self, wanted: &BTreeSet<&str>, installed: &Copies) -> Result<Vec<Unit>> {
@@ -125,7 +127,7 @@ impl Install {
         for root in roots.into_iter().filter(|root| *root != self.root) {
             // A link out of a profile leads to whichever install ran last, which is not ours to change.
             let modules = root.join(NODE_MODULES);
-            let copies = self.copies(&modules.join(file_name(&self.scope)), wanted, |dir| dir.starts_with(&modules));
+            let copies = self.copies(&self.scope_in(&root), wanted, |dir| dir.starts_with(&modules));
             if !copies.is_empty() {
                 units.push(self.unit(&root, &copies, installed)?);
             }
@@ -133,10 +135,24 @@ impl Install {
         Ok(units)
     }
 
+    /// What the scope folder does not lead to may have been hoisted to one further up.
+    fn own_copies(&self, wanted: &BTreeSet<&str>) -> Copies {
+        let mut copies = self.copies(&self.scope, wanted, |_| true);
+        let above = self.scope.ancestors().take_while(|dir| dir.starts_with(&self.root));
+        let scopes: Vec<_> = above.map(|dir| self.scope_in(dir)).filter(|scope| scope.is_dir()).collect();
+        for name in wanted {
+            let mut hoisted =
+                scopes.iter().filter_map(|scope| dunce::canonicalize(scope.join(format!("{}{name}", self.stem))).ok());
+            if !copies.contains_key(*name) {
+                copies.extend(hoisted.next().map(|dir| (name.to_string(), vec![dir])));
+            }
+        }
+        copies
+    }
+
     /// Follows scope folders as Node would, so pnpm's orphans are never reached.
     fn copies(&self, start: &Path, wanted: &BTreeSet<&str>, may_enter: impl Fn(&Path) -> bool) -> Copies {
-        let mut copies = Copies::new();
-        let mut seen = HashSet::new();
+        let (mut copies, mut seen) = (Copies::new(), HashSet::new());
         let mut scopes = VecDeque::from([start.to_path_buf()]);
         while let Some(scope) = scopes.pop_front() {
             let Some(scope) = dunce::canonicalize(scope).ok().filter(|scope| seen.insert(scope.clone())) else {
@@ -144,20 +160,21 @@ impl Install {
             };
             for (link, dir) in real_children(&scope).filter(|(_, dir)| may_enter(dir) && seen.insert(dir.clone())) {
                 let Some(name) = link.strip_prefix(self.stem.trim_end_matches('-')) else { continue };
-                let nested = Some(dir.join(NODE_MODULES).join(file_name(start))).filter(|nested| nested.is_dir());
-                scopes.extend(
-                    nested.into_iter().chain(
-                        dir.parent()
-                            .filter(|parent| *parent != scope && file_name(parent) == file_name(start))
-                            .map(Path::to_path_buf),
-                    ),
-                );
+                // npm nests a package's own dependencies in it, and pnpm links them beside it.
+                let nested = Some(self.scope_in(&dir)).filter(|nested| nested.is_dir());
+                let beside =
+                    dir.parent().filter(|parent| *parent != scope && parent.file_name() == self.scope.file_name());
+                scopes.extend(nested.into_iter().chain(beside.map(Path::to_path_buf)));
                 if let Some(name) = wanted.get(name.trim_start_matches('-')) {
                     copies.entry(name.to_string()).or_default().push(dir);
                 }
             }
         }
         copies
+    }
+
+    fn scope_in(&self, dir: &Path) -> PathBuf {
+        dir.join(NODE_MODULES).join(file_name(&self.scope))
     }
 
     /// Layout `n` edits the `n`th copy of each package, and reads the rest from the nearest other.

@@ -244,3 +244,19 @@ fn undo_data_of_a_newer_format_is_refused_and_kept() {
     world.run("revert --installed app").exits(4).says(&["format 99", "newest dsh-corepatch"]);
     assert_eq!(world.snapshot(""), before);
 }
+
+#[test]
+fn packages_may_be_partly_nested_and_partly_hoisted() {
+    let world = World::with_install();
+    world.write(&format!("app/{SCOPE}/dsh/lib/bin.js"), "");
+    world.sh(&format!("cd app/{SCOPE}; mkdir -p dsh/{SCOPE}; mv dsh-sandbox-policy dsh-tool-bash dsh/{SCOPE}"));
+    round_trip(&world, "app", "app");
+}
+
+#[test]
+fn a_global_pnpm_keeps_its_packages_beside_node_modules() {
+    let world = World::new();
+    pnpm(&world, "global");
+    world.sh("cd global; mv node_modules/.pnpm .; ln -s ../.pnpm node_modules/.pnpm");
+    round_trip(&world, "global", "global");
+}
