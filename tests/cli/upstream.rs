@@ -19,6 +19,7 @@ fn on_each_tag_that_we_have_the_checkout_the_diff_and_the_series_agree() {
         let (world, name) = (with_upstream(), &tag.name);
         let report = world.run(&format!("apply --tag {name} --out out --json")).exits(0).json();
         assert_eq!(report["ready_for_upstream"], tag.status == TagStatus::Verified);
+        assert_eq!(report["skipped"], serde_json::json!([]), "{name}");
         assert_eq!(world.run(&format!("diff --tag {name}")).exits(0).stdout, world.read("out.patch"));
         assert_eq!(world.git("out", "rev-parse HEAD~4"), tag.commit);
         for check in ["status --porcelain", "fsck", "diff --check HEAD~4"] {
