@@ -62,7 +62,7 @@ fn check_out(book: &Cookbook, fixes: &[&Recipe], git: &GitTarget, out: Option<Pa
                 .commits()
                 .map(|step| Committed { fix: step.fix.name().into(), files: step.changes.len() })
                 .collect(),
-            ready_for_upstream: git.is_verified() && book.is_default_prefix(fixes),
+            ready_for_upstream: git.is_verified_with(book, fixes),
             summary,
         })
     })

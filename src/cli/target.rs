@@ -73,7 +73,7 @@ impl GitTarget {
         then: impl FnOnce(&Planner, &Plan, Summary) -> Result<T>,
     ) -> Result<T> {
         self.attempt(book, fixes, |planner, plan, summary| {
-            summary.require_complete(self.is_verified() && book.is_default_prefix(fixes))?;
+            summary.require_complete(self.is_verified_with(book, fixes))?;
             then(planner, plan, summary)
         })
     }
@@ -93,8 +93,8 @@ impl GitTarget {
         then(&planner, &plan, summary)
     }
 
-    pub fn is_verified(&self) -> bool {
-        self.commit.pinned().is_some_and(|pinned| pinned.status == TagStatus::Verified)
+    pub fn is_verified_with(&self, book: &Cookbook, fixes: &[&Recipe]) -> bool {
+        self.commit.pinned().is_some_and(|pinned| pinned.status == TagStatus::Verified) && book.is_default_prefix(fixes)
     }
 
     pub fn base(&self) -> Base {

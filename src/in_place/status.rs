@@ -1,6 +1,6 @@
 //! How far each fix is in a target.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -93,10 +93,9 @@ impl FixStatus {
 
 /// One status per fix, from those of each copy.
 pub fn merge(statuses: impl IntoIterator<Item = FixStatus>) -> Vec<FixStatus> {
-    let (mut merged, mut positions) = (Vec::<FixStatus>::new(), BTreeMap::new());
+    let mut merged = Vec::<FixStatus>::new();
     for status in statuses {
-        let position = *positions.entry(status.name.clone()).or_insert(merged.len());
-        let Some(known) = merged.get_mut(position) else {
+        let Some(known) = merged.iter_mut().find(|known| known.name == status.name) else {
             merged.push(status);
             continue;
         };
