@@ -3,21 +3,19 @@
 //! Every command is a view of one pipeline:
 //!
 //! ```text
-//! target (read) -> locate (queries) -> plan (edit in memory, parse again) -> emit | in_place
+//! read files -> locate (queries) -> plan (edit in memory, parse again) -> diff | commits | files | modules
 //! ```
 //!
-//! [`locate`] and [`plan`] do no I/O of their own and know nothing of git or npm. What to change
-//! is data, loaded by [`recipe`]. [`verify`] stands apart: it runs a DSH and judges what it does.
+//! Each module is a layer with errors of its own. docs/architecture.md says which may import which.
 
 pub mod cli;
+pub mod dsh;
 pub mod emit;
-pub mod error;
-pub mod hash;
-pub mod home;
 pub mod in_place;
-pub mod locate;
-pub mod pin;
+pub mod on_load;
 pub mod plan;
 pub mod recipe;
-pub mod target;
+pub mod store;
+pub mod syntax;
+pub mod tree;
 pub mod verify;

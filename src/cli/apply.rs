@@ -8,15 +8,16 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::args::{Job, TargetArgs};
+use super::help::Exit;
 use super::print::{self, GOOD, Printer, count};
 use super::target::{Base, GitTarget, Target, absolute, shell_word};
+use crate::dsh::Unit;
+use crate::dsh::pin::version_of;
 use crate::emit::{checkout, patch};
-use crate::error::Exit;
-use crate::in_place::{self, Folder, State, Work, is_within};
-use crate::pin::version_of;
+use crate::in_place::{self, Folder, State, Work};
 use crate::plan::Summary;
 use crate::recipe::{Cookbook, Recipe};
-use crate::target::Unit;
+use crate::tree::is_within;
 
 pub fn run(book: &Cookbook, job: &Job, out: Option<PathBuf>, printer: Printer) -> Result<Exit> {
     let fixes = book.select(&job.choice)?;

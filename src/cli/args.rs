@@ -42,7 +42,7 @@ pub enum Command {
         #[command(flatten)]
         job: Job,
         /// Where the checkout goes, with the whole diff at DIR.patch [default: deepseek-harness-<version>]
-        #[arg(long, value_name = "DIR", conflicts_with_all = ["checkout", "installed"])]
+        #[arg(long, value_name = "DIR", conflicts_with_all = ["checkout", "installed", "on_load"])]
         out: Option<PathBuf>,
     },
     /// Print the whole diff and change nothing
@@ -74,7 +74,10 @@ pub enum Command {
         format: Option<Format>,
     },
     /// Run an installed DSH against a scripted model on loopback, and report each behaviour
-    Verify(Job),
+    Verify(super::verify::Args),
+    /// Plan for the loader of --on-load, which is its only caller
+    #[command(hide = true)]
+    Plan(super::on_load::PlanArgs),
     /// List the fixes and the pinned tags
     List,
     /// Print a completion script for a shell
@@ -107,4 +110,7 @@ pub struct TargetArgs {
     /// A built DSH: the dsh on PATH, or an executable, a prefix or a folder that holds node_modules
     #[arg(long, group = "target", value_name = "PATH")]
     pub installed: Option<Option<PathBuf>>,
+    /// Every DSH that uses this home, patched in memory as it starts [default: $DSH_HOME, else ~/.dsh]
+    #[arg(long, value_name = "HOME", conflicts_with_all = ["tag", "rev", "checkout"])]
+    pub on_load: Option<Option<PathBuf>>,
 }

@@ -7,10 +7,10 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::args::Job;
+use super::help::Exit;
 use super::print::{self, Printer};
 use super::target::{Base, Target, read_folders};
 use crate::emit::patch;
-use crate::error::Exit;
 use crate::plan::{Change, Summary};
 use crate::recipe::Cookbook;
 

@@ -8,14 +8,14 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::args::Job;
+use super::help::{Exit, Usage};
 use super::print::Printer;
 use super::target::{Base, GitTarget, Target, absolute, read_folders};
+use crate::dsh::Unit;
 use crate::emit::package_patches::{self, Format, PNPM_SETTINGS};
 use crate::emit::{Author, mail, output, post};
-use crate::error::{Error, Exit};
 use crate::plan::Summary;
 use crate::recipe::{Cookbook, Recipe};
-use crate::target::Unit;
 
 type Files = BTreeMap<String, String>;
 
@@ -36,14 +36,14 @@ pub fn run(book: &Cookbook, job: &Job, out: &Path, format: Option<Format>, print
         (Target::Git(git), _) => (Some(git.base()), series(book, &fixes, &git)?),
         (Target::InPlace(units), Some(format)) => (None, for_package_manager(book, &fixes, &units[0], format, &out)?),
         _ if job.target.checkout.is_some() => {
-            return Err(Error::usage(
+            return Err(Usage::new(
                 "a series needs a commit to start from",
                 "use `--repo DIR --rev HEAD` instead of --checkout",
             )
             .into());
         }
         _ => {
-            return Err(Error::usage(
+            return Err(Usage::new(
                 "an install is exported for a package manager",
                 "add --format pnpm or --format patch-package",
             )

@@ -5,9 +5,9 @@ use std::fmt::{self, Display};
 use anyhow::Result;
 use serde::Serialize;
 
+use super::help::Exit;
 use super::print::{BOLD, Printer};
-use crate::error::Exit;
-use crate::pin::{PIN, PinnedTag};
+use crate::dsh::pin::{PIN, PinnedTag};
 use crate::recipe::Cookbook;
 
 #[derive(Serialize)]

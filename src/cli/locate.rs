@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::args::Job;
+use super::help::Exit;
 use super::print::{BOLD, Printer};
 use super::target::{Base, Target, read_folders};
-use crate::error::Exit;
 use crate::plan::Located;
 use crate::recipe::Cookbook;
 

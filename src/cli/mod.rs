@@ -4,8 +4,10 @@ mod apply;
 mod args;
 mod diff;
 mod export;
+mod help;
 mod list;
 mod locate;
+mod on_load;
 mod print;
 mod revert;
 mod status;
@@ -17,9 +19,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use crate::error::Exit;
 use crate::recipe::Cookbook;
 use args::{Cli, Command};
+use help::Exit;
 use print::Printer;
 
 pub fn main() -> ExitCode {
@@ -33,13 +35,19 @@ fn run(cli: Cli, printer: Printer) -> Result<Exit> {
     // The queries compile while the target is being opened.
     std::thread::spawn(|| book.sites().warm_up());
     match cli.command {
+        Command::Apply { job, .. } if job.target.on_load.is_some() => on_load::apply(&cli.patches, &job, printer),
+        Command::Status { job, check } if job.target.on_load.is_some() => {
+            on_load::status(&cli.patches, &job, check, printer)
+        }
+        Command::Revert(target) if target.on_load.is_some() => on_load::revert(&target, printer),
+        Command::Plan(args) => on_load::plan(&args),
         Command::Apply { job, out } => apply::run(book, &job, out, printer),
         Command::Diff(job) => diff::run(book, &job, printer),
         Command::Locate(job) => locate::run(book, &job, printer),
         Command::Status { job, check } => status::run(book, &job, check, printer),
         Command::Revert(target) => revert::run(book, &target, printer),
         Command::Export { job, out, format } => export::run(book, &job, &out, format, printer),
-        Command::Verify(job) => verify::run(book, &job, printer),
+        Command::Verify(args) => verify::run(book, &args, printer),
         Command::List => list::run(book, printer),
         Command::Completions { shell } => {
             let mut script = vec![];

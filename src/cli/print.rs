@@ -11,8 +11,8 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-use crate::error::{Error, Exit, classify};
-use crate::plan::{Failure, Summary};
+use super::help::{self, Exit};
+use crate::plan::{Failure, Summary, Unplaced};
 
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const WARN: Style = AnsiColor::Yellow.on_default();
@@ -43,9 +43,8 @@ impl Printer {
     }
 
     pub fn error(self, error: &anyhow::Error) -> Exit {
-        let (exit, next_step) = classify(error);
-        let failures =
-            if let Some(Error::Unplaced(failures)) = error.downcast_ref() { failures.as_slice() } else { &[] };
+        let (exit, next_step) = help::for_error(error);
+        let failures = if let Some(Unplaced(failures)) = error.downcast_ref() { failures.as_slice() } else { &[] };
         failures.iter().for_each(|failure| anstream::eprintln!("{}\n", render(failure)));
         anstream::eprintln!("{BAD}error{BAD:#}: {error:#}\n{BOLD} help{BOLD:#}: {next_step}");
         if self.json {

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::apply::Touched;
 use super::args::TargetArgs;
+use super::help::{Exit, Usage};
 use super::print::Printer;
 use super::target::Target;
-use crate::error::{Error, Exit};
 use crate::in_place::{self, Folder, State};
 use crate::recipe::Cookbook;
 
@@ -21,7 +21,7 @@ struct Reverted {
 
 pub fn run(book: &Cookbook, target: &TargetArgs, printer: Printer) -> Result<Exit> {
     let Some(Target::InPlace(units)) = target.is_in_place().then(|| target.open(book)).transpose()? else {
-        return Err(Error::usage(
+        return Err(Usage::new(
             "`revert` needs files that were patched in place",
             "name them with --installed or --checkout DIR",
         )

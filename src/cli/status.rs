@@ -6,13 +6,13 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::args::Job;
+use super::help::Exit;
 use super::print::{self, BAD, GOOD, Printer, WARN};
 use super::target::{Base, Target, read_folders};
-use crate::error::Exit;
+use crate::dsh::Unit;
 use crate::in_place::Subject;
 use crate::in_place::status::{self, FixState, FixStatus};
 use crate::recipe::Cookbook;
-use crate::target::Unit;
 
 #[derive(Serialize)]
 struct Status {

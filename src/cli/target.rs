@@ -6,11 +6,13 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::args::TargetArgs;
+use crate::dsh::pin::{PIN, TagStatus};
+use crate::dsh::release::{self, Revision};
+use crate::dsh::{Install, Layout, Unit};
 use crate::in_place::{Folder, State};
-use crate::pin::{PIN, TagStatus};
 use crate::plan::{Plan, Planner, Pristine, Summary};
 use crate::recipe::{Cookbook, Recipe};
-use crate::target::{Commit, Install, Layout, Revision, Unit};
+use crate::tree::Commit;
 
 pub enum Target {
     Git(Box<GitTarget>),
@@ -45,7 +47,7 @@ impl TargetArgs {
             (Some(rev), _) => Revision::Other(rev),
             (_, tag) => Revision::Tag(tag.as_ref().unwrap_or(&PIN.default_tag)),
         };
-        let commit = Commit::open(self.repo.as_ref().unwrap_or(&PIN.repository), revision)?;
+        let commit = release::open(self.repo.as_ref().unwrap_or(&PIN.repository), revision)?;
         let layout = Layout::of_source(&commit, &commit.name(), &wanted)?;
         Ok(Target::Git(Box::new(GitTarget { commit, layout })))
     }
@@ -94,11 +96,11 @@ impl GitTarget {
     }
 
     pub fn is_verified_with(&self, book: &Cookbook, fixes: &[&Recipe]) -> bool {
-        self.commit.pinned().is_some_and(|pinned| pinned.status == TagStatus::Verified) && book.is_default_prefix(fixes)
+        PIN.of(&self.commit).is_some_and(|pinned| pinned.status == TagStatus::Verified) && book.is_default_prefix(fixes)
     }
 
     pub fn base(&self) -> Base {
-        let pinned = self.commit.pinned();
+        let pinned = PIN.of(&self.commit);
         Base {
             tag: self.commit.tag.clone(),
             commit: self.commit.id.to_string(),

@@ -7,12 +7,12 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::args::Job;
+use super::help::{Exit, Usage};
 use super::print::{self, BAD, GOOD, Printer, WARN};
 use super::status;
-use crate::error::{Error, Exit};
+use crate::dsh::Install;
 use crate::in_place::status::FixStatus;
 use crate::recipe::Cookbook;
-use crate::target::Install;
 use crate::verify::{self, Fault, Group, Row, Table, Verdict};
 
 /// How much of a failure's text is shown. `--json` has all of it.
@@ -29,9 +29,15 @@ struct Verified<'a> {
     rows: Vec<Row>,
 }
 
-pub fn run(book: &Cookbook, job: &Job, printer: Printer) -> Result<Exit> {
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    job: Job,
+}
+
+pub fn run(book: &Cookbook, Args { job }: &Args, printer: Printer) -> Result<Exit> {
     if job.target.tag.is_some() || job.target.rev.is_some() {
-        return Err(Error::usage(
+        return Err(Usage::new(
             "`verify` runs a built DSH",
             "name one with --installed, or a checkout that you have built with --checkout",
         )
@@ -40,7 +46,10 @@ pub fn run(book: &Cookbook, job: &Job, printer: Printer) -> Result<Exit> {
     let mut fixes: Vec<_> = book.select(&job.choice)?.iter().map(|fix| fix.name()).collect();
     let install =
         Install::find(job.target.checkout.as_deref().or(job.target.installed.as_ref().and_then(Option::as_deref)))?;
-    let dsh = install.script.clone().ok_or(Error::NoInstall { place: "with the dsh command line there".into() })?;
+    let dsh = install
+        .script
+        .clone()
+        .ok_or(crate::dsh::Error::NoInstall { place: "with the dsh command line there".into() })?;
     if job.choice.is_empty() {
         fixes = with_applied(book, job, &install, &fixes);
     }
@@ -60,10 +69,11 @@ pub fn run(book: &Cookbook, job: &Job, printer: Printer) -> Result<Exit> {
 /// Files that cannot be read that way can still be run.
 fn with_applied<'a>(book: &'a Cookbook, job: &Job, install: &Install, defaults: &[&str]) -> Vec<&'a str> {
     let wanted = book.packages();
-    let units = job.target.checkout.as_ref().map_or_else(
-        || install.units(&wanted),
-        |dir| crate::target::Unit::of_source(dir, &wanted).map(|unit| vec![unit]),
-    );
+    let units = job
+        .target
+        .checkout
+        .as_ref()
+        .map_or_else(|| install.units(&wanted), |dir| crate::dsh::Unit::of_source(dir, &wanted).map(|unit| vec![unit]));
     let statuses = units.and_then(|units| status::of_units(book, &units[..1])).unwrap_or_default();
     let is_applied = |name: &str| statuses.iter().any(|status| status.name == name && status.is_in_place());
     book.fixes().map(|fix| fix.name()).filter(|name| defaults.contains(name) || is_applied(name)).collect()

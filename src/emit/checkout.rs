@@ -8,13 +8,13 @@ use anyhow::{Context, Result};
 use git2::build::TreeUpdateBuilder;
 use git2::{FileMode, Oid, Repository, RepositoryInitOptions, Signature, StatusOptions};
 
+use super::Error;
 use super::output::{Staging, is_vacant, needs_writing};
 use super::{Author, worktree};
-use crate::error::Error;
-use crate::hash::blob_id;
-use crate::home;
 use crate::plan::{Plan, Step};
-use crate::target::Commit;
+use crate::store;
+use crate::tree::Commit;
+use crate::tree::blob_id;
 
 pub const BRANCH: &str = "fix/sandbox-escalation";
 
@@ -71,7 +71,7 @@ fn build(base: &Commit, plan: &Plan, dir: &Path) -> Result<()> {
 
 /// The cached folder with a pack of just this commit and its tree. Packing is slow, and linking a pack is free.
 fn pack_of(base: &Commit) -> Result<PathBuf> {
-    let dir = home::cache_dir()?.join("packs").join(base.id.to_string());
+    let dir = store::cache_dir()?.join("packs").join(base.id.to_string());
     if is_vacant(&dir) {
         let staging = Staging::beside(&dir)?;
         fs::create_dir(staging.path("pack"))?;

@@ -8,7 +8,13 @@ pub mod patch;
 pub mod post;
 mod worktree;
 
-use crate::target::Commit;
+use crate::tree::Commit;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{} already exists and holds something else", .path.display())]
+    Occupied { path: std::path::PathBuf },
+}
 
 /// Who the commits are from, and when.
 pub struct Author {

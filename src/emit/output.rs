@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use crate::error::Error;
-use crate::target::unless_missing;
+use super::Error;
+use crate::tree::unless_missing;
 
 /// A scratch folder beside `out`, from which finished work is renamed into place.
 pub struct Staging(TempDir);

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::patch;
-use crate::in_place::is_within;
+use crate::dsh::{Manifest, Unit};
 use crate::plan::Change;
-use crate::target::{Manifest, Unit};
+use crate::tree::is_within;
 
 /// The lines for the user's own `pnpm-workspace.yaml`.
 pub const PNPM_SETTINGS: &str = "patched-dependencies.yaml";

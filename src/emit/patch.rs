@@ -6,8 +6,8 @@ use anstyle::{AnsiColor, Style};
 use rayon::prelude::*;
 use similar::{Algorithm, ChangeTag, DiffOp, capture_diff_slices, group_diff_ops};
 
-use crate::hash::blob_id;
 use crate::plan::Change;
+use crate::tree::blob_id;
 
 const CONTEXT_LINES: usize = 3;
 const ABBREVIATED_ID: usize = 10;

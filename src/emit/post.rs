@@ -6,10 +6,10 @@ use anyhow::Result;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, value::Serde};
 
-use crate::pin::{PIN, TagStatus};
+use crate::dsh::pin::{PIN, TagStatus};
 use crate::plan::{Located, Plan, Summary};
 use crate::recipe::{Cookbook, Recipe};
-use crate::target::Commit;
+use crate::tree::Commit;
 
 const TEMPLATES: [(&str, &str); 2] =
     [("POST.md", include_str!("../../patches/post.md")), ("POST.zh.md", include_str!("../../patches/post.zh.md"))];
@@ -24,14 +24,14 @@ pub fn texts(
     let fixes: Vec<&Recipe> = plan.commits().map(|step| step.fix).collect();
     // The pin's gates were run on its tag with all the default fixes, and say nothing of any other series.
     let is_as_verified = book.is_default_series(&fixes) && summary.skipped.is_empty();
-    let gates = base
-        .pinned()
+    let gates = PIN
+        .of(base)
         .filter(|pinned| pinned.status == TagStatus::Verified && is_as_verified)
         .map(|pinned| &pinned.gates);
     // Only a pinned commit is known to be upstream's, so only it is linked.
     let link = |site: &Located| {
         let (file, line) = (&site.place.file, site.place.line);
-        let url = base.pinned().map(|pinned| format!("{}/blob/{}/{file}#L{line}", PIN.repository, pinned.commit));
+        let url = PIN.of(base).map(|pinned| format!("{}/blob/{}/{file}#L{line}", PIN.repository, pinned.commit));
         url.map_or(format!("`{file}:{line}`"), |url| format!("[`{file}:{line}`]({url})"))
     };
     let mut links = BTreeMap::<_, Vec<_>>::new();

@@ -1,6 +1,6 @@
 //! Patching files where they are, telling what they hold, and putting them back.
 
-mod probe;
+mod error;
 pub mod status;
 mod subject;
 mod survey;
@@ -11,13 +11,13 @@ use std::fs::File;
 
 use anyhow::Result;
 
-use crate::error::Error;
-use crate::hash::blob_id;
+use crate::dsh::Unit;
 use crate::plan::{Change, Located, Summary};
 use crate::recipe::{Cookbook, Recipe};
-use crate::target::Unit;
+use crate::tree::blob_id;
+pub use error::Error;
 use status::FixStatus;
-pub use subject::{Subject, is_within};
+pub use subject::Subject;
 use survey::Survey;
 pub use transaction::State;
 use transaction::Write;

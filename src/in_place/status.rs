@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::probe::Prober;
+use crate::plan::probe::Prober;
 use crate::plan::{Failure, Plan, Verdict};
 use crate::recipe::Recipe;
 

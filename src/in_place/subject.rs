@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::probe::Prober;
+use super::Error;
 use super::status::{FixState, FixStatus};
 use super::survey::Survey;
-use crate::error::Error;
-use crate::hash::blob_id;
+use crate::dsh::{Flavor, Layout};
+use crate::plan::probe::Prober;
 use crate::plan::{Plan, Planner, Pristine};
 use crate::recipe::{Cookbook, Recipe};
-use crate::target::{Flavor, Layout, Tree};
+use crate::tree::blob_id;
+use crate::tree::{Tree, is_within};
 
 pub struct Subject<'a> {
     book: &'a Cookbook,
@@ -145,9 +146,4 @@ impl<'a> Subject<'a> {
             !plan.changes.iter().any(|change| change.path == file.path && blob_id(&change.after) == file.patched)
         })
     }
-}
-
-/// Whether `path` belongs to the package in `dir`, and not to one nested in it.
-pub fn is_within(path: &str, dir: &str) -> bool {
-    path.strip_prefix(dir).is_some_and(|rest| rest.starts_with('/') && !rest.starts_with("/node_modules/"))
 }

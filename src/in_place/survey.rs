@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::undo::{self, PatchedFile, Receipt};
-use crate::hash::blob_id;
-use crate::target::{Disk, Entry, Tree, join};
+use crate::tree::blob_id;
+use crate::tree::{Disk, Entry, Tree, join};
 
 pub struct Survey<'a> {
     pub disk: &'a Disk,

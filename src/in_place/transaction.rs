@@ -16,9 +16,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::undo;
-use crate::hash::blob_id;
-use crate::home;
-use crate::target::unless_missing;
+use crate::store;
+use crate::tree::blob_id;
+use crate::tree::unless_missing;
 
 const DRAFT: &str = "journal.draft";
 const STAGING: &str = "staging.json";
@@ -52,15 +52,15 @@ pub struct State {
 
 impl State {
     pub fn for_writing() -> Result<Self> {
-        let dir = home::state_dir()?;
-        let state = Self { _lock: Some(home::lock(&dir)?), dir };
+        let dir = store::state_dir()?;
+        let state = Self { _lock: Some(store::lock(&dir)?), dir };
         state.recover()?;
         Ok(state)
     }
 
     /// Creates nothing if nothing was ever patched.
     pub fn for_reading() -> Result<Self> {
-        let dir = home::state_dir()?;
+        let dir = store::state_dir()?;
         if dir.exists() { Self::for_writing() } else { Ok(Self { dir, _lock: None }) }
     }
 

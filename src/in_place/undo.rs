@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::error::Error;
-use crate::hash::blob_id;
-use crate::target::{Disk, Tree, unless_missing};
+use super::Error;
+use crate::tree::blob_id;
+use crate::tree::{Disk, Tree, unless_missing};
 
 /// Every later release must open every earlier format; tests/fixtures/undo holds one of each.
 pub const FORMAT: u32 = 1;

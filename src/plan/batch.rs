@@ -8,17 +8,19 @@ use rayon::prelude::*;
 
 use super::Planner;
 use super::finder::{Finder, Matches};
-use super::imports::{self, Keyword};
-use super::operation::Place;
-use super::report::{Obstacle, Problem, Verdict};
-use super::rewrite;
-use super::splice::Splice;
-use super::style::Style;
+use super::report::{Obstacle, Verdict};
 use super::workspace::{Draft, Workspace};
-use crate::locate::{Document, Encoding};
+use crate::dsh::{ANCHOR_PACKAGE, Flavor};
 use crate::recipe::Recipe;
 use crate::recipe::manifest::Edit;
-use crate::target::{ANCHOR_PACKAGE, Flavor, join};
+use crate::syntax::Problem;
+use crate::syntax::imports::{self, Keyword};
+use crate::syntax::operation::Place;
+use crate::syntax::rewrite;
+use crate::syntax::splice::Splice;
+use crate::syntax::style::Style;
+use crate::syntax::{Document, Encoding};
+use crate::tree::join;
 
 /// One edit in one of its packages.
 #[derive(Clone, Copy)]
@@ -161,7 +163,7 @@ impl<'a> Planner<'a> {
         }
         let (spliced, new) = rewrite::checked(&document, splices)?;
         let flavor = if workspace.drafts.contains_key(&document.path) { Flavor::Source } else { self.layout.flavor };
-        rewrite::fitted(spliced, &new, Style::of(&document), flavor)
+        rewrite::fitted(spliced, &new, Style::of(&document), flavor == Flavor::Build)
     }
 }
 

@@ -7,9 +7,10 @@ use regex::{Captures, Regex};
 use similar::{DiffOp, TextDiff};
 
 use super::workspace::Workspace;
-use crate::hash::blob_id;
-use crate::locate::{Document, line_number};
-use crate::target::{Layout, join};
+use crate::dsh::Layout;
+use crate::syntax::{Document, line_number};
+use crate::tree::blob_id;
+use crate::tree::join;
 
 /// `path:12`, or in a template `path:<text>` for the line that holds the text.
 static CITATION: LazyLock<Regex> =

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Planner;
-use super::report::{Obstacle, Problem, Verdict};
+use super::report::{Obstacle, Verdict};
 use super::workspace::Workspace;
-use crate::locate::{Document, Excerpt, Hit, Pattern, lineage};
+use crate::dsh::Flavor;
 use crate::recipe::manifest::{Condition, Count, Edit};
-use crate::target::Flavor;
+use crate::syntax::Problem;
+use crate::syntax::{Document, Excerpt, Hit, Pattern, lineage};
 
 pub type Matches = Vec<(Arc<Document>, Hit)>;
 
@@ -27,7 +28,10 @@ impl Finder<'_> {
         let holds = |condition: &Option<Condition>| {
             condition.as_ref().map(|condition| self.holds(condition, package)).transpose()
         };
-        if !edit.suits(layout.flavor) || holds(&edit.when)? == Some(false) || holds(&edit.unless)? == Some(true) {
+        if !edit.suits(layout.flavor == Flavor::Build)
+            || holds(&edit.when)? == Some(false)
+            || holds(&edit.unless)? == Some(true)
+        {
             return Ok(Some(Verdict::NotNeeded));
         }
         if let Some(package) = package.filter(|package| !layout.packages.contains_key(*package)) {
@@ -131,7 +135,7 @@ impl Finder<'_> {
 
     fn describe_files(self, edit: &Edit, package: Option<&str>) -> String {
         let dir = self.planner.layout.dir(package).unwrap_or_default();
-        let patterns: Vec<_> = edit.files.iter().map(|pattern| crate::target::join(dir, pattern)).collect();
+        let patterns: Vec<_> = edit.files.iter().map(|pattern| crate::tree::join(dir, pattern)).collect();
         if patterns.is_empty() { dir.into() } else { patterns.join(", ") }
     }
 }

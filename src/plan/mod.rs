@@ -2,16 +2,11 @@
 
 mod batch;
 mod derive;
-mod erase;
 mod finder;
-mod imports;
 mod modules;
-mod operation;
+pub mod probe;
 mod report;
-mod rewrite;
 mod sites;
-mod splice;
-mod style;
 mod workspace;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,15 +14,16 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
-use crate::error::Error;
+use crate::dsh::{Flavor, Layout};
 use crate::recipe::manifest::Companion;
 use crate::recipe::{Cookbook, Recipe};
-use crate::target::{Flavor, Layout};
+use crate::syntax::{self, Problem};
+use crate::tree;
 use batch::Task;
 use finder::Finder;
 pub use modules::built_path;
 use report::Obstacle;
-pub use report::{Change, Failure, Outcome, Plan, Problem, Skipped, Step, Summary, Verdict};
+pub use report::{Change, Failure, Outcome, Plan, Skipped, Step, Summary, Unplaced, Verdict};
 pub use sites::Located;
 pub use workspace::{Pristine, Workspace};
 
@@ -95,7 +91,7 @@ impl<'a> Planner<'a> {
             {
                 let problem = self.accompany(recipe, companion, workspace).err().map(as_reason_to_skip).transpose()?;
                 step.skipped.extend(problem.map(|problem| Skipped {
-                    failure: problem.of(fix, &companion.why),
+                    failure: Failure::new(fix, &companion.why, problem),
                     next_step: companion.otherwise.clone(),
                 }));
             }
@@ -109,7 +105,7 @@ impl<'a> Planner<'a> {
         let tasks = Task::all(recipe.edits());
         for (Task { edit, package }, attempt) in tasks.iter().zip(self.run(recipe, &tasks, workspace)) {
             let verdict = attempt.or_else(|obstacle| {
-                step.failures.push(obstacle.into_problem()?.of(step.fix, &edit.why));
+                step.failures.push(Failure::new(step.fix, &edit.why, obstacle.into_problem()?));
                 anyhow::Ok(Verdict::Failed)
             })?;
             step.outcomes.push(Outcome { recipe, edit, package: package.unwrap_or_default(), verdict });
@@ -143,7 +139,7 @@ impl<'a> Planner<'a> {
     /// The contents of every file that the workspace changes or adds.
     fn files(&self, workspace: &Workspace, step: &mut Step) -> Result<BTreeMap<String, String>> {
         let mut files = self.finish_drafts(workspace).or_else(|obstacle| {
-            step.failures.push(obstacle.into_problem()?.of(step.fix, "write the new files"));
+            step.failures.push(Failure::new(step.fix, "write the new files", obstacle.into_problem()?));
             anyhow::Ok(BTreeMap::new())
         })?;
         files.extend(workspace.edited.iter().map(|(path, document)| (path.clone(), document.encode())));
@@ -169,10 +165,9 @@ impl<'a> Planner<'a> {
 
 /// A doc or fixture that we cannot take as text only costs its own companion.
 fn as_reason_to_skip(obstacle: Obstacle) -> Result<Problem> {
-    obstacle.into_problem().or_else(|error| match error.downcast_ref() {
-        Some(Error::NotUtf8 { .. } | Error::TooLarge { .. } | Error::LinkLeadsOut { .. }) => {
-            Ok(Problem::new(error.to_string()))
-        }
-        _ => Err(error),
+    obstacle.into_problem().or_else(|error| {
+        let is_unreadable =
+            error.is::<tree::Error>() || matches!(error.downcast_ref(), Some(syntax::Error::NotUtf8 { .. }));
+        if is_unreadable { Ok(Problem::new(error.to_string())) } else { Err(error) }
     })
 }

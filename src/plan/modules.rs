@@ -10,14 +10,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Planner;
-use super::imports::{self, Keyword};
-use super::report::{Obstacle, Problem};
-use super::rewrite;
-use super::splice::Splice;
-use super::style::{Style, indentation};
+use super::report::Obstacle;
 use super::workspace::{Draft, Workspace};
-use crate::locate::{Document, Encoding, elements};
-use crate::target::{Flavor, UPSTREAM_PREFIX, join};
+use crate::dsh::{Flavor, UPSTREAM_PREFIX};
+use crate::syntax::Problem;
+use crate::syntax::imports::{self, Keyword};
+use crate::syntax::rewrite;
+use crate::syntax::splice::Splice;
+use crate::syntax::style::{Style, indentation};
+use crate::syntax::{Document, Encoding, elements};
+use crate::tree::join;
 
 /// A draft as it will be written, and the drafts that it imports.
 struct Finished {
@@ -92,7 +94,10 @@ impl<'a> Planner<'a> {
         let text = layout.naming.rename(&if draft.document.is_code() { style.indent(&text, "") } else { text });
         let whole = 0..text.len();
         let document = Document::new(&draft.document.path, text, Encoding { bom: false, ..model.encoding });
-        Ok(Finished { text: rewrite::fitted(document, &[whole], style, layout.flavor)?.encode(), imports })
+        Ok(Finished {
+            text: rewrite::fitted(document, &[whole], style, layout.flavor == Flavor::Build)?.encode(),
+            imports,
+        })
     }
 }
 

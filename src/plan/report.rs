@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::error::Error;
-use crate::locate::Excerpt;
 use crate::recipe::Recipe;
 use crate::recipe::manifest::Edit;
+use crate::syntax::{self, Problem};
 
 /// One file before and after. `None` is a file that does not exist.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,33 +67,21 @@ pub struct Failure {
     pub problem: Problem,
 }
 
+impl Failure {
+    pub fn new(fix: &Recipe, why: &str, problem: Problem) -> Self {
+        Self { fix: fix.name().into(), edit: why.into(), problem }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{} {} could not be placed, so nothing was changed", .0.len(), if .0.len() == 1 { "edit" } else { "edits" })]
+pub struct Unplaced(pub Vec<Failure>);
+
 #[derive(Clone, Serialize)]
 pub struct Skipped {
     #[serde(flatten)]
     pub failure: Failure,
     pub next_step: String,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Problem {
-    pub cause: String,
-    pub candidates: Vec<Excerpt>,
-}
-
-impl Problem {
-    pub fn new(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), candidates: vec![] }
-    }
-
-    pub fn showing(mut self, candidates: impl IntoIterator<Item = Excerpt>) -> Self {
-        self.candidates.extend(candidates);
-        self.candidates.dedup_by(|a, b| (&a.file, a.line) == (&b.file, b.line));
-        self
-    }
-
-    pub fn of(self, fix: &Recipe, why: &str) -> Failure {
-        Failure { fix: fix.name().into(), edit: why.into(), problem: self }
-    }
 }
 
 /// Why an edit did not land: the code is not as expected, or it cannot be read at all.
@@ -115,8 +102,8 @@ impl From<anyhow::Error> for Obstacle {
     }
 }
 
-impl From<Error> for Obstacle {
-    fn from(error: Error) -> Self {
+impl From<syntax::Error> for Obstacle {
+    fn from(error: syntax::Error) -> Self {
         Self::Fatal(error.into())
     }
 }
@@ -161,9 +148,9 @@ impl Summary {
     }
 
     /// Fails unless every code edit landed and, if `strict`, every companion too.
-    pub fn require_complete(&self, strict: bool) -> Result<(), Error> {
+    pub fn require_complete(&self, strict: bool) -> Result<(), Unplaced> {
         let skipped = self.skipped.iter().filter(|_| strict).map(|skipped| &skipped.failure);
         let failures: Vec<_> = self.failures.iter().chain(skipped).cloned().collect();
-        if failures.is_empty() { Ok(()) } else { Err(Error::Unplaced(failures)) }
+        if failures.is_empty() { Ok(()) } else { Err(Unplaced(failures)) }
     }
 }

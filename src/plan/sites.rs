@@ -9,8 +9,9 @@ use super::Planner;
 use super::batch::Task;
 use super::finder::Finder;
 use super::workspace::Workspace;
-use crate::locate::{Document, Excerpt, Site};
+use crate::dsh::Flavor;
 use crate::recipe::Recipe;
+use crate::syntax::{Document, Excerpt, Site};
 
 #[derive(Serialize)]
 pub struct Located {
@@ -58,7 +59,10 @@ impl<'a> Planner<'a> {
 
     fn code_tasks(&self, fixes: &[&'a Recipe]) -> Vec<(&'a Recipe, Task<'a>)> {
         let tasks = self.series(fixes).into_iter().flat_map(|(fix, parts)| {
-            let edits = parts.into_iter().flat_map(Recipe::edits).filter(|edit| edit.suits(self.layout.flavor));
+            let edits = parts
+                .into_iter()
+                .flat_map(Recipe::edits)
+                .filter(|edit| edit.suits(self.layout.flavor == Flavor::Build));
             Task::all(edits).into_iter().map(move |task| (fix, task))
         });
         tasks.collect()

@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use anyhow::Result;
 use globset::{Glob, GlobMatcher};
 
-use crate::locate::Document;
+use crate::dsh::Flavor;
 use crate::recipe::manifest::Edit;
-use crate::target::{Entry, Flavor, Tree, join};
+use crate::syntax::Document;
+use crate::tree::{Entry, Tree, join};
 
 type Cache<T> = Mutex<HashMap<String, T>>;
 

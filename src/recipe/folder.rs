@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 use include_dir::{Dir, DirEntry, include_dir};
 use serde::de::DeserializeOwned;
 
-use crate::error::Error;
-use crate::locate::{Document, line_number};
+use super::Error;
+use crate::syntax::{Document, line_number};
 
 static PATCHES: Dir = include_dir!("$CARGO_MANIFEST_DIR/patches");
 static QUERIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");
@@ -74,7 +74,7 @@ impl Folder {
     }
 
     pub fn error(&self, name: &str, offset: usize, problem: impl Into<String>) -> Error {
-        Error::BadRecipe {
+        Error::Faulty {
             file: self.path(name),
             line: line_number(self.get(name).unwrap_or_default(), offset),
             problem: problem.into(),

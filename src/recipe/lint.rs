@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::manifest::{Condition, Edit, SITE};
+use super::Error;
+use super::manifest::{Condition, Edit};
 use super::{COMPANIONS, Cookbook, MANIFEST, Recipe};
-use crate::error::Error;
-use crate::locate::{Pattern, placeholders};
+use crate::syntax::{Pattern, SITE, placeholders};
 
 pub fn recipe(book: &Cookbook, recipe: &Recipe, earlier: &[Recipe]) -> Result<(), Error> {
     let Recipe { folder, manifest, .. } = recipe;

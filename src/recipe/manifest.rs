@@ -6,10 +6,15 @@ use std::fmt;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::target::Flavor;
+use crate::syntax::SITE;
+use crate::syntax::operation::Operation;
 
-/// The capture that an operation applies to unless it names another.
-pub const SITE: &str = "site";
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Only {
+    Source,
+    Build,
+}
 
 /// `series.toml`
 #[derive(Default, Deserialize)]
@@ -61,7 +66,7 @@ pub struct Edit {
     pub files: Names,
     pub beside: Option<String>,
 
-    pub only: Option<Flavor>,
+    pub only: Option<Only>,
     pub when: Option<Condition>,
     pub unless: Option<Condition>,
     pub upstream: Option<Condition>,
@@ -100,17 +105,6 @@ pub struct Condition {
     pub count: Option<Count>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Operation {
-    Above,
-    Before,
-    Replace,
-    Append,
-    After,
-    Below,
-    Remove,
-}
-
 impl Edit {
     /// Each operation with its capture and template, in the order their results appear in the file.
     pub fn operations(&self) -> impl Iterator<Item = (Operation, &str, &str)> {
@@ -141,8 +135,8 @@ impl Edit {
         if self.package.is_empty() { vec![None] } else { self.package.iter().map(Some).collect() }
     }
 
-    pub fn suits(&self, flavor: Flavor) -> bool {
-        self.only.is_none_or(|only| only == flavor)
+    pub fn suits(&self, is_build: bool) -> bool {
+        self.only.is_none_or(|only| (only == Only::Build) == is_build)
     }
 }
 

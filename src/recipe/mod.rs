@@ -3,6 +3,7 @@
 mod folder;
 mod lint;
 pub mod manifest;
+mod pattern;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -10,13 +11,26 @@ use std::sync::OnceLock;
 
 use anyhow::Result;
 
-use crate::error::Error;
-use crate::locate::{Site, Sites};
+use crate::syntax::{Site, Sites};
 use folder::Folder;
 use manifest::{Companion, Companions, Edit, Manifest, Series};
 
 const MANIFEST: &str = "fix.toml";
 const COMPANIONS: &str = "companions.toml";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{file}:{line}: {problem}")]
+    Faulty { file: String, line: usize, problem: String },
+    #[error("{dir} holds no <name>/{MANIFEST}")]
+    NoRecipes { dir: String },
+    #[error("there is no fix named `{name}`")]
+    UnknownFix { name: String, known: Vec<String> },
+    #[error("`{fix}` needs `{needs}`, which is not selected")]
+    MissingPrerequisite { fix: String, needs: String },
+    #[error("no fix is selected")]
+    NothingSelected,
+}
 
 /// One folder of edits: a fix, or groundwork that fixes share.
 pub struct Recipe {
@@ -107,10 +121,7 @@ impl Cookbook {
             let known = book.recipes.len();
             book.add(Folder::on_disk(dir.as_ref())?)?;
             if book.recipes.len() == known {
-                let problem = format!("{} holds no <name>/{MANIFEST}", dir.as_ref().display());
-                return Err(
-                    Error::usage(problem, "give --patches the folder above your recipes; see docs/recipes.md").into()
-                );
+                return Err(Error::NoRecipes { dir: dir.as_ref().display().to_string() }.into());
             }
         }
         // The tests lint what is built in.
@@ -206,7 +217,7 @@ impl Cookbook {
         }
         let chosen: Vec<_> = self.fixes().filter(|fix| choice.includes(fix)).collect();
         if chosen.is_empty() {
-            return Err(Error::usage("no fix is selected", "keep at least one; `revert` is how to remove them all"));
+            return Err(Error::NothingSelected);
         }
         for fix in &chosen {
             if let Some(needs) = fix.needs().find(|needs| !chosen.iter().any(|other| other.name() == *needs)) {

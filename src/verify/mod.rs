@@ -5,6 +5,7 @@
 
 mod calls;
 mod contract;
+mod error;
 mod model;
 mod scenarios;
 mod session;
@@ -18,10 +19,10 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use crate::error::Error;
 use contract::Approval::{Absent, Ask, Never};
 use contract::Mode::{DangerFullAccess, ReadOnly, WorkspaceWrite};
 use contract::{Contract, Policy};
+pub use error::Error;
 use session::Presentation::{Code, Native, Python};
 use session::{Dsh, Setup, Shell};
 pub use table::{Fault, Group, Row, Table, Verdict};

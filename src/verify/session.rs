@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use wait_timeout::ChildExt;
 
+use super::Error;
 use super::contract::{Approval, Policy};
 use super::model::{Model, Scripts, Seen, cue};
-use crate::error::Error;
 
 const TIME_LIMIT: Duration = Duration::from_secs(180);
 /// All that DSH gets of our environment: no key, no proxy.

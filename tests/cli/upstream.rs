@@ -1,6 +1,6 @@
 //! The real source, for those who have it: `DSH_UPSTREAM` names a local clone, which is only read.
 
-use dsh_corepatch::pin::{PIN, TagStatus};
+use dsh_corepatch::dsh::pin::{PIN, TagStatus};
 
 use crate::support::*;
 

@@ -3,8 +3,8 @@
 use std::fs;
 use std::ops::Range;
 
-use dsh_corepatch::locate::{Document, Encoding, Site, Sites};
 use dsh_corepatch::recipe::Cookbook;
+use dsh_corepatch::syntax::{Document, Encoding, Site, Sites};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 

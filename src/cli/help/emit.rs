@@ -1,0 +1,11 @@
+//! For a result that cannot be written.
+
+use super::{Exit, Help};
+use crate::emit::Error;
+
+pub fn help(error: &Error) -> Help {
+    let next_step = match error {
+        Error::Occupied { .. } => "move it away, or choose another --out",
+    };
+    (Exit::Environment, next_step.into())
+}

@@ -1,0 +1,31 @@
+//! Parsing, queries, splicing, style and type erasure: text in, text out.
+
+mod document;
+mod erase;
+pub mod imports;
+pub mod operation;
+mod pattern;
+mod predicate;
+mod problem;
+mod relax;
+pub mod rewrite;
+mod site;
+pub mod splice;
+pub mod style;
+
+pub use document::{Document, Encoding, Grammar, line_number};
+pub use pattern::{Excerpt, GAP, Hit, Pattern, placeholders};
+pub use predicate::{elements, lineage, tokens};
+pub use problem::Problem;
+pub use site::{Site, Sites};
+
+/// The capture that an operation applies to unless it names another.
+pub const SITE: &str = "site";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{path} is not UTF-8 text")]
+    NotUtf8 { path: String },
+    #[error("{file}:{line}: {problem}")]
+    BadQuery { file: String, line: usize, problem: String },
+}
