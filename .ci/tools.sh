@@ -46,11 +46,13 @@ rc8_by_pnpm() {
   pnpm --dir "$1" install --silent --ignore-scripts --store-dir "$DSH_BUILDS/pnpm-store" --cache-dir "$DSH_BUILDS/pnpm-cache"
 }
 
-runtime_from_pypi() {
-  python3 -m pip download --quiet --no-deps --only-binary :all: --pre --dest "$1/wheel" "deepseek-harness-runtime-bin==$2"
-  python3 -m zipfile --extract "$1"/wheel/*.whl "$1/wheel"
-  node "$ci/unpack-runtime.mjs" "$(find "$1/wheel" -type f ! -name '*.whl' -printf '%s %p\n' | sort -n | tail -1 | cut -d' ' -f2-)" "$1"
-  rm -r "$1/wheel"
+executable_from_pypi() {
+  python3 -m pip install --quiet --no-deps --only-binary :all: --pre --target "$1" "deepseek-harness-runtime-bin==$2"
+}
+
+# The packages inside the largest file of folder $2, which is the executable.
+unpacked() {
+  node "$ci/unpack-runtime.mjs" "$(find "$2" -type f -printf '%s %p\n' | sort -n | tail -1 | cut -d' ' -f2-)" "$1"
 }
 
 debian_programs() {
@@ -61,5 +63,7 @@ once "$tools/conda" conda_programs
 once "$tools/npm" npm_programs
 once "$DSH_BUILDS/npm-0.1.0-rc.8" rc8_by_npm
 once "$DSH_BUILDS/pnpm-0.1.0-rc.8" rc8_by_pnpm
-once "$DSH_BUILDS/pypi-0.1.2a3" runtime_from_pypi 0.1.2a3
-once "$DSH_BUILDS/pypi-0.2.1rc2" runtime_from_pypi 0.2.1rc2
+for version in 0.1.2a3 0.2.1rc2; do
+  once "$DSH_BUILDS/exe-$version" executable_from_pypi "$version"
+  once "$DSH_BUILDS/pypi-$version" unpacked "$DSH_BUILDS/exe-$version"
+done
