@@ -25,10 +25,15 @@ pub fn lock(dir: &Path) -> Result<File> {
         // Opened for reading if it exists, so that `status` works where nothing may be written.
         let path = dir.join("lock");
         let file = File::open(&path).or_else(|_| File::create(&path))?;
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
-            anstream::eprintln!("Waiting for another {APP} to finish");
+        // On Windows a second `lock` through the handle that holds it would wait for ever.
+        match file.try_lock() {
+            Ok(()) => Ok(file),
+            Err(TryLockError::WouldBlock) => {
+                anstream::eprintln!("Waiting for another {APP} to finish");
+                file.lock().map(|()| file)
+            }
+            Err(TryLockError::Error(error)) => Err(error),
         }
-        file.lock().map(|()| file)
     };
     acquire().with_context(|| format!("cannot lock {}", dir.display()))
 }
