@@ -63,6 +63,20 @@ impl Naming {
         })
     }
 
+    /// The name in `manifest`, if that package depends on the sandbox.
+    pub fn dependent_name(&self, manifest: &[u8]) -> Option<String> {
+        let sandbox = format!("{}{ANCHOR_PACKAGE}", self.prefix);
+        // Few of some two hundred packages do, so most are never parsed.
+        memchr::memmem::find(manifest, format!("\"{sandbox}\"").as_bytes())?;
+        let Manifest { name, dependencies, peer_dependencies, .. } = Manifest::parse(manifest).ok()?;
+        (dependencies.contains_key(&sandbox) || peer_dependencies.contains_key(&sandbox)).then_some(name)
+    }
+
+    /// DSH's npm scope, with its slash.
+    pub fn scope(&self) -> &str {
+        &self.prefix[..self.prefix.find('/').map_or(0, |slash| slash + 1)]
+    }
+
     pub fn rename(&self, text: &str) -> String {
         text.replace(UPSTREAM_PREFIX, &self.prefix).replace(UPSTREAM_CORDIS, &self.cordis)
     }
@@ -74,6 +88,7 @@ impl Naming {
 pub struct Manifest {
     pub name: String,
     pub version: String,
+    dependencies: BTreeMap<String, String>,
     peer_dependencies: BTreeMap<String, String>,
 }
 
@@ -81,8 +96,11 @@ impl Manifest {
     pub fn read(tree: &dyn Tree, dir: &str) -> Result<Option<Self>> {
         let path = join(dir, "package.json");
         let Some(bytes) = tree.read(&path)? else { return Ok(None) };
-        serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
-            .with_context(|| format!("{path} is not a valid package manifest"))
+        Self::parse(&bytes).map(Some).with_context(|| format!("{path} is not a valid package manifest"))
+    }
+
+    pub fn parse(bytes: &[u8]) -> serde_json::Result<Self> {
+        serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
     }
 }
 
@@ -101,6 +119,8 @@ pub struct Layout {
     pub naming: Naming,
     /// By npm name, less the prefix.
     pub packages: BTreeMap<String, Package>,
+    /// By full npm name: every other package of DSH's own scope that depends on the sandbox.
+    pub dependents: BTreeMap<String, Package>,
 }
 
 impl Layout {
@@ -128,7 +148,33 @@ impl Layout {
                 }
             }
         }
-        Ok(Self { flavor: Flavor::Source, root, naming, packages })
+        let mut layout = Self { flavor: Flavor::Source, root, naming, packages, dependents: BTreeMap::new() };
+        for dir in dirs.into_iter().chain(subdirs(tree, &[join(&layout.root, "apps")])?) {
+            layout.add_if_dependent(tree, dir)?;
+        }
+        Ok(layout)
+    }
+
+    fn add_if_dependent(&mut self, tree: &dyn Tree, dir: String) -> Result<()> {
+        if self.packages.values().any(|package| package.dir == dir) {
+            return Ok(());
+        }
+        let name = tree.read(&join(&dir, "package.json"))?.and_then(|bytes| self.naming.dependent_name(&bytes));
+        if let Some(name) = name.filter(|name| name.starts_with(self.naming.scope())) {
+            // A package that was copied and not renamed must not hide its original.
+            let key = if self.dependents.contains_key(&name) { format!("{name} in {dir}") } else { name };
+            self.dependents.insert(key, Package { dir, editable: true });
+        }
+        Ok(())
+    }
+
+    /// `packages`, then `dependents`.
+    pub fn all_packages(&self) -> impl Iterator<Item = (&String, &Package)> {
+        self.packages.iter().chain(&self.dependents)
+    }
+
+    pub fn all_packages_mut(&mut self) -> impl Iterator<Item = &mut Package> {
+        self.packages.values_mut().chain(self.dependents.values_mut())
     }
 
     /// The directory of `package`, or DSH's root for none.

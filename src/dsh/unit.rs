@@ -23,7 +23,7 @@ impl Unit {
         let mut layout = Layout::of_source(&given, &dir.display().to_string(), wanted)?;
         // Rooted at DSH itself, so that the same undo data serves whichever folder above it is named.
         let prefix = std::mem::take(&mut layout.root);
-        for package in layout.packages.values_mut() {
+        for package in layout.all_packages_mut() {
             package.dir.drain(..join(&prefix, "").len());
         }
         Ok(Self { disk: Disk::open(&given.resolve(&prefix)?)?, prefix, layouts: vec![layout] })
@@ -34,13 +34,13 @@ impl Unit {
         join(&self.prefix, path)
     }
 
-    /// The directories of the packages that this unit patches.
+    /// The directories of the packages that this unit may patch.
     pub fn package_dirs(&self) -> impl Iterator<Item = &str> {
         self.layouts
             .iter()
-            .flat_map(|layout| layout.packages.values())
-            .filter(|package| package.editable)
-            .map(|package| package.dir.as_str())
+            .flat_map(Layout::all_packages)
+            .filter(|(_, package)| package.editable)
+            .map(|(_, package)| package.dir.as_str())
     }
 
     pub fn manifest(&self, package_dir: &str) -> Result<Manifest> {
