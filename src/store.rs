@@ -2,6 +2,7 @@
 
 use std::env;
 use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -21,10 +22,10 @@ pub fn state_dir() -> Result<PathBuf> {
 /// Creates `dir` and holds its lock until the returned file is dropped or the process dies.
 pub fn lock(dir: &Path) -> Result<File> {
     let acquire = || {
-        fs::create_dir_all(dir)?;
+        create_dirs(dir)?;
         // Opened for reading if it exists, so that `status` works where nothing may be written.
         let path = dir.join("lock");
-        let file = File::open(&path).or_else(|_| File::create(&path))?;
+        let file = File::open(&path).or_else(|_| File::create(&path).inspect(|_| give_to_folder_owner(&path)))?;
         // On Windows a second `lock` through the handle that holds it would wait for ever.
         match file.try_lock() {
             Ok(()) => Ok(file),
@@ -36,6 +37,25 @@ pub fn lock(dir: &Path) -> Result<File> {
         }
     };
     acquire().with_context(|| format!("cannot lock {}", dir.display()))
+}
+
+/// As `fs::create_dir_all`, but under sudo it leaves no folder of root's in the user's home.
+pub fn create_dirs(dir: &Path) -> io::Result<()> {
+    let missing: Vec<_> = dir.ancestors().take_while(|dir| !dir.exists()).collect();
+    fs::create_dir_all(dir)?;
+    missing.into_iter().rev().for_each(give_to_folder_owner);
+    Ok(())
+}
+
+/// Does nothing unless we are root: nobody else may give a file away, or needs to.
+pub fn give_to_folder_owner(path: &Path) {
+    #[cfg(unix)]
+    if let Some(Ok(folder)) = path.parent().map(fs::metadata) {
+        use std::os::unix::fs::{MetadataExt, lchown};
+        let _ = rustix::process::geteuid().is_root().then(|| lchown(path, Some(folder.uid()), Some(folder.gid())));
+    }
+    #[cfg(not(unix))]
+    let _ = path;
 }
 
 fn platform() -> Result<impl BaseStrategy> {

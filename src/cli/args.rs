@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::help::Usage;
 use crate::emit::package_patches::Format;
 
 const EXAMPLES: &str = "\
@@ -84,12 +85,30 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+impl Command {
+    /// The targets are one set of flags, but `--on-load` does not go with every command.
+    pub fn check_on_load(&self) -> Result<(), Usage> {
+        match self {
+            Self::Diff(job) | Self::Locate(job) | Self::Export { job, .. } if job.target.on_load.is_some() => {
+                Err(Usage::new("--on-load changes no file of DSH, so there is none to show", "use --installed instead"))
+            }
+            Self::Revert(target) if target.on_load.is_some() && target.installed.is_some() => {
+                Err(Usage::new("--on-load and --installed are two targets", "run the command once for each"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 #[derive(Args)]
 pub struct Job {
     #[command(flatten)]
     pub target: TargetArgs,
     #[command(flatten)]
     pub choice: crate::recipe::Choice,
+    /// The default fixes, whatever was chosen for this target before
+    #[arg(long, conflicts_with = "only", help_heading = "Fixes (see `list`)")]
+    pub defaults: bool,
 }
 
 #[derive(Args)]

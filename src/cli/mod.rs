@@ -10,6 +10,7 @@ mod locate;
 mod on_load;
 mod print;
 mod revert;
+pub mod shell;
 mod status;
 mod target;
 mod verify;
@@ -31,6 +32,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli, printer: Printer) -> Result<Exit> {
+    cli.command.check_on_load()?;
     let book: &'static Cookbook = Box::leak(Box::new(Cookbook::load(&cli.patches)?));
     // The queries compile while the target is being opened.
     std::thread::spawn(|| book.sites().warm_up());

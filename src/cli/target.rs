@@ -140,5 +140,5 @@ pub fn absolute(path: &Path) -> Result<PathBuf> {
 
 /// A path as one word of a command that the user may paste.
 pub fn shell_word(path: &Path) -> String {
-    shell_escape::escape(path.to_string_lossy()).into()
+    super::shell::word(&path.to_string_lossy())
 }
