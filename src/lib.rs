@@ -8,6 +8,7 @@
 //!
 //! Each module is a layer with errors of its own. docs/architecture.md says which may import which.
 
+pub mod built_in;
 pub mod cli;
 pub mod dsh;
 pub mod emit;

@@ -6,13 +6,13 @@ use std::path::Path;
 use regex::Regex;
 use walkdir::WalkDir;
 
-const PLANNING: &[&str] = &["syntax", "tree", "store", "recipe", "dsh", "plan"];
+const PLANNING: &[&str] = &["syntax", "tree", "store", "built_in", "recipe", "dsh", "plan"];
 
 fn may_import(layer: &str, other: &str) -> bool {
     let allowed: &[&str] = match layer {
-        "syntax" | "tree" | "store" => &[],
-        "recipe" => &["syntax"],
-        "dsh" => &["tree", "store"],
+        "syntax" | "tree" | "store" | "built_in" => &[],
+        "recipe" => &["syntax", "built_in"],
+        "dsh" => &["tree", "store", "built_in"],
         "plan" => &["syntax", "tree", "recipe", "dsh"],
         "emit" | "in_place" | "on_load" => PLANNING,
         "verify" => &["tree", "dsh"],

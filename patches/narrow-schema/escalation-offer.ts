@@ -33,7 +33,11 @@ interface LoggedPolicy {
  */
 function seedPolicy(session: Session): LoggedPolicy | undefined {
   if (session.header.origin !== 'subagent') return undefined
+  //# if has-events
   const events: readonly { type: string; data: unknown }[] = session.events
+  //# else
+  const events: readonly { type: string; data: unknown }[] = session.snapshotEvents()
+  //# end
   let current: LoggedPolicy = {}
   let requested: LoggedPolicy | undefined
   for (const { type, data } of events) {

@@ -7,7 +7,11 @@
  */
 
 import type { Context } from '@deepseek-ai/cordis'
+//# if offer-neutral-value
+import { NEUTRAL_VALUE, isEscalatingTool, offeredModes } from '@deepseek-ai/dsh-sandbox'
+//# else
 import { isEscalatingTool, offeredModes } from '@deepseek-ai/dsh-sandbox'
+//# end
 import type { AssembleContext, PromptAssembly } from '@deepseek-ai/dsh-system-prompt'
 
 type ToolSchema = PromptAssembly['tools'][number]
@@ -47,7 +51,20 @@ function narrow(schema: ToolSchema, offered: readonly string[]): ToolSchema {
   const modes = field?.enum?.filter(mode => offered.includes(mode))
   if (modes === undefined) return schema
   if (modes.length === 0) return withoutFields(schema)
+  //# if offer-neutral-value
+  const reason = properties?.justification
+  // First, because a model that has to fill the field tends to take the first value.
+  const fields = {
+    sandbox_permissions: {
+      ...field,
+      enum: [NEUTRAL_VALUE, ...modes],
+      description: `${NEUTRAL_VALUE} keeps the standing sandbox mode, like omitting this field, and needs no justification. Any other value: ${field?.description}`,
+    },
+    justification: { ...reason, description: `${reason?.description} Not needed with ${NEUTRAL_VALUE}.` },
+  }
+  //# else
   const fields = { sandbox_permissions: { ...field, enum: modes } }
+  //# end
   return { ...schema, parameters: { ...schema.parameters, properties: { ...properties, ...fields } } }
 }
 

@@ -30,6 +30,11 @@ export interface ApprovalPolicySource {
   readonly overrideOf?: (session: Session) => string | undefined
 }
 
+//# if accept-redundant
+/** The `sandbox_permissions` value that asks for the standing mode, whichever it is. */
+export const NEUTRAL_VALUE = 'use_default'
+
+//# end
 /** The words that end every refusal the model can correct. */
 export const RETRY_ADVICE = 'retry without sandbox_permissions and justification'
 

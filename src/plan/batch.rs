@@ -6,37 +6,18 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::Planner;
 use super::finder::{Finder, Matches};
 use super::report::{Obstacle, Verdict};
 use super::workspace::{Draft, Workspace};
-use crate::dsh::{ANCHOR_PACKAGE, Flavor};
-use crate::recipe::Recipe;
-use crate::recipe::manifest::Edit;
-use crate::syntax::Problem;
+use super::{Planner, Task};
+use crate::dsh::ANCHOR_PACKAGE;
+use crate::recipe::{Action, Contents, Module, Step};
 use crate::syntax::imports::{self, Keyword};
-use crate::syntax::operation::Place;
-use crate::syntax::rewrite;
+use crate::syntax::operation::{Operation, Place};
 use crate::syntax::splice::Splice;
 use crate::syntax::style::Style;
-use crate::syntax::{Document, Encoding};
+use crate::syntax::{Document, Encoding, Problem, rewrite};
 use crate::tree::join;
-
-/// One edit in one of its packages.
-#[derive(Clone, Copy)]
-pub struct Task<'a> {
-    pub edit: &'a Edit,
-    pub package: Option<&'a str>,
-}
-
-impl<'a> Task<'a> {
-    pub fn all(edits: impl IntoIterator<Item = &'a Edit>) -> Vec<Self> {
-        edits
-            .into_iter()
-            .flat_map(|edit| edit.packages().into_iter().map(move |package| Self { edit, package }))
-            .collect()
-    }
-}
 
 pub type Attempt = Result<Verdict, Obstacle>;
 
@@ -51,26 +32,29 @@ struct Pending {
 
 impl<'a> Planner<'a> {
     /// Makes each task that can be made, and says what became of each.
-    pub(super) fn run(&'a self, recipe: &Recipe, tasks: &[Task], workspace: &mut Workspace<'a>) -> Vec<Attempt> {
-        // Our own files come first, so that the other edits can import what they export.
-        let mut attempts: Vec<_> = tasks.iter().map(|task| self.create(recipe, *task, workspace)).collect();
-        let changes = (0..tasks.len()).filter(|index| tasks[*index].edit.create.is_none());
+    pub(super) fn run(&'a self, tasks: &[Task], workspace: &mut Workspace<'a>) -> Vec<Attempt> {
+        // New files come first, then edits to them, so that the other edits can import what they export.
+        let mut attempts: Vec<_> = tasks.iter().map(|task| self.create(*task, workspace)).collect();
         let (ours, theirs): (Vec<_>, Vec<_>) =
-            changes.partition(|index| self.book.module_of(tasks[*index].edit).is_some());
+            tasks.iter().copied().enumerate().partition(|(_, task)| self.is_ours(*task));
         for round in [ours, theirs] {
-            self.change(tasks, &round, &mut attempts, workspace);
+            self.change(&round, &mut attempts, workspace);
         }
         attempts
     }
 
-    /// Makes the tasks whose indices are in `round`.
-    fn change(&'a self, tasks: &[Task], round: &[usize], attempts: &mut [Attempt], workspace: &mut Workspace<'a>) {
+    fn change(&'a self, round: &[(usize, Task)], attempts: &mut [Attempt], workspace: &mut Workspace<'a>) {
         let finder = Finder { planner: self, workspace };
-        let located: Vec<_> = round.par_iter().map(|&index| (index, locate(finder, tasks[index]))).collect();
+        let locate = |Task { edit, package }, search| match finder.excuse(edit, package)? {
+            Some(excuse) => Ok((excuse, vec![])),
+            None => Ok::<_, Obstacle>((Verdict::Placed, finder.editable(search, package)?)),
+        };
+        let located =
+            round.par_iter().filter_map(|&(index, task)| Some((index, task, locate(task, task.edit.search()?))));
         let mut pending = BTreeMap::new();
-        for (index, found) in located {
+        for (index, task, found) in located.collect::<Vec<_>>() {
             attempts[index] = found.and_then(|(verdict, matches)| {
-                self.record(tasks[index], index, matches, workspace, &mut pending)?;
+                self.record(task, index, &matches, workspace, &mut pending)?;
                 Ok(verdict)
             });
         }
@@ -84,42 +68,43 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn create(&'a self, recipe: &Recipe, Task { edit, package }: Task, workspace: &mut Workspace<'a>) -> Attempt {
-        let Some(relative) = &edit.create else { return Ok(Verdict::NotNeeded) };
+    fn create(&'a self, Task { edit, package }: Task, workspace: &mut Workspace<'a>) -> Attempt {
+        let Action::Create { path, contents } = &edit.action else { return Ok(Verdict::NotNeeded) };
         let excuse = Finder { planner: self, workspace }.excuse(edit, package);
         if let Ok(Some(excuse)) = excuse {
             return Ok(excuse);
         }
         // Made even if a premise fails, or every edit that uses the file would be reported as well.
-        let made = self.add_file(recipe, Task { edit, package }, relative, workspace);
+        let made = self.add_file(package, path, contents, workspace);
         excuse.and(made)
     }
 
     fn add_file(
         &self,
-        recipe: &Recipe,
-        Task { edit, package }: Task,
+        package: Option<&str>,
         relative: &str,
+        contents: &Contents,
         workspace: &mut Workspace,
     ) -> Attempt {
-        let dir = self.layout.dir(package).unwrap_or_default();
+        let dir = self.dir(package).unwrap_or_default();
         let path = join(dir, relative);
-        if workspace.document(&path)?.is_some() {
+        if !workspace.is_repair && workspace.document(&path)?.is_some() {
             return Err(Problem::new(format!("{path} already exists")).into());
         }
-        if let Some(model) = &edit.copy {
-            let model = join(dir, model);
-            let model =
-                workspace.document(&model)?.ok_or_else(|| Problem::new(format!("there is no {model} to copy")))?;
-            workspace.store(Document::new(&path, model.text.clone(), model.encoding));
-        } else {
-            let text = edit.from.as_ref().and_then(|from| recipe.file(from)).unwrap_or_default();
-            let empty = Document::new(&path, String::new(), Encoding::default());
-            let (document, _) = rewrite::checked(&empty, vec![Splice::insert(0, text)])?;
-            workspace.drafts.insert(
-                path,
-                Draft { document: Arc::new(document), package: package.unwrap_or(ANCHOR_PACKAGE).into() },
-            );
+        match contents {
+            Contents::Copy(model) => {
+                let model = join(dir, model);
+                let model = workspace.document(&model)?.ok_or(Problem::new(format!("there is no {model} to copy")))?;
+                workspace.store(Document::new(&path, model.text.clone(), model.encoding));
+            }
+            Contents::Template(text) => {
+                let empty = Document::new(&path, String::new(), Encoding::default());
+                let document =
+                    Arc::new(rewrite::checked(&empty, vec![Splice::insert(0, workspace.settled(text))])?.document);
+                let package = package.unwrap_or(ANCHOR_PACKAGE);
+                let built_name = super::modules::built_name(self.book, Module { package, path: relative });
+                workspace.drafts.insert(path, Draft { document, package: package.into(), built_name });
+            }
         }
         Ok(Verdict::Placed)
     }
@@ -128,25 +113,39 @@ impl<'a> Planner<'a> {
         &self,
         task: Task,
         index: usize,
-        matches: Matches,
+        matches: &Matches,
         workspace: &mut Workspace,
         pending: &mut BTreeMap<String, Pending>,
-    ) -> Result<(), Problem> {
-        for (document, hit) in matches {
+    ) -> Result<(), Obstacle> {
+        let steps = task.edit.steps();
+        for matches in matches.chunk_by(|a, b| Arc::ptr_eq(&a.0, &b.0)).filter(|_| !steps.is_empty()) {
+            let document = &matches[0].0;
             let new = || Pending { document: document.clone(), splices: vec![], names: BTreeMap::new(), task: index };
             let file = pending.entry(document.path.clone()).or_insert_with(new);
-            let is_draft = workspace.drafts.contains_key(&document.path);
-            let style = Style::of(&document);
-            for (operation, capture, template) in task.edit.operations() {
-                // A site's patterns may capture different names: the code's shape chooses the operation.
-                let Some(range) = hit.capture(capture) else { continue };
-                let template = if is_draft { template.into() } else { self.layout.naming.rename(template) };
-                file.splices.push(Place { document: &document, style, hit: &hit, range }.splice(operation, &template)?);
-            }
-            for (keyword, wanted) in [(Keyword::Import, &task.edit.import), (Keyword::Export, &task.edit.export)] {
-                for wanted in wanted {
-                    let (name, specifier) = self.resolve_import(wanted, &document.path, task.package, workspace)?;
-                    file.names.entry((keyword, specifier)).or_default().insert(name);
+            let removals = steps.iter().filter_map(|step| match step {
+                Step::Splice { operation: Operation::Remove, capture, .. } => Some(capture),
+                _ => None,
+            });
+            let removed: Vec<_> =
+                removals.flat_map(|name| matches.iter().filter_map(|(_, hit)| hit.capture(name))).collect();
+            let (style, is_draft) = (Style::of(document), workspace.drafts.contains_key(&document.path));
+            for ((_, hit), step) in matches.iter().flat_map(|found| steps.iter().map(move |step| (found, step))) {
+                match step {
+                    Step::Splice { operation, capture, template } => {
+                        // A site's patterns may capture different names: the code's shape chooses the operation.
+                        let Some(range) = hit.capture(capture) else { continue };
+                        let template = workspace.settled(template);
+                        let template = if is_draft { template } else { self.layout.naming.rename(&template) };
+                        file.splices.extend(
+                            Place { document, style, hit, range, removed: &removed }.splice(*operation, &template)?,
+                        );
+                    }
+                    Step::Name { keyword, .. } if self.is_build() && *keyword == keyword.of_types() => {}
+                    Step::Name { keyword, name, from } => {
+                        let specifier =
+                            self.specifier(name, from.as_deref(), &document.path, task.package, workspace)?;
+                        file.names.entry((*keyword, specifier)).or_default().insert(name.clone());
+                    }
                 }
             }
         }
@@ -161,15 +160,7 @@ impl<'a> Planner<'a> {
         for ((keyword, specifier), names) in names {
             splices.extend(imports::add(&document, keyword, &specifier, &names)?);
         }
-        let (spliced, new) = rewrite::checked(&document, splices)?;
-        let flavor = if workspace.drafts.contains_key(&document.path) { Flavor::Source } else { self.layout.flavor };
-        rewrite::fitted(spliced, &new, Style::of(&document), flavor == Flavor::Build)
-    }
-}
-
-fn locate(finder: Finder, Task { edit, package }: Task) -> Result<(Verdict, Matches), Obstacle> {
-    match finder.excuse(edit, package)? {
-        Some(excuse) => Ok((excuse, vec![])),
-        None => Ok((Verdict::Placed, finder.matches(edit, package)?)),
+        let is_build = self.is_build() && !workspace.drafts.contains_key(&document.path);
+        rewrite::checked(&document, splices)?.fitted(Style::of(&document), is_build)
     }
 }

@@ -1,6 +1,6 @@
 //! Values in upstream's docs that follow from the other changes of a commit.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use regex::{Captures, Regex};
@@ -57,7 +57,7 @@ pub fn translation_records(layout: &Layout, before: &Workspace, after: &mut Work
     Ok(())
 }
 
-type Revision = (Option<std::sync::Arc<Document>>, std::sync::Arc<Document>);
+type Revision = (Option<Arc<Document>>, Arc<Document>);
 
 /// The old and new form of each file with this `suffix` that differs.
 fn revisions(before: &Workspace, after: &Workspace, suffix: &str) -> Result<Vec<Revision>> {
@@ -66,7 +66,9 @@ fn revisions(before: &Workspace, after: &Workspace, suffix: &str) -> Result<Vec<
     for new in ours.filter(|document| document.path.ends_with(suffix)) {
         let old = before.document(&new.path)?;
         if old.as_ref().is_none_or(|old| old.text != new.text) {
-            revisions.push((old, new.clone()));
+            // A section that does not parse is reported when the files are written.
+            let published = |document: Arc<Document>| Workspace::published(&document).unwrap_or(document);
+            revisions.push((old.map(published), published(new.clone())));
         }
     }
     Ok(revisions)

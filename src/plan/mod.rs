@@ -1,6 +1,7 @@
 //! Working out every change in memory, fix by fix, each on the result of the one before.
 
 mod batch;
+mod companions;
 mod derive;
 mod finder;
 mod modules;
@@ -10,31 +11,42 @@ mod sites;
 mod workspace;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
 
 use anyhow::Result;
 
-use crate::dsh::{Flavor, Layout};
-use crate::recipe::manifest::Companion;
-use crate::recipe::{Cookbook, Recipe};
-use crate::syntax::{self, Problem};
-use crate::tree;
-use batch::Task;
+use crate::dsh::{Flavor, Layout, Package};
+use crate::recipe::{Cookbook, Edit, Recipe};
+use crate::syntax::Problem;
 use finder::Finder;
-pub use modules::built_path;
 use report::Obstacle;
 pub use report::{Change, Failure, Outcome, Plan, Skipped, Step, Summary, Unplaced, Verdict};
 pub use sites::Located;
 pub use workspace::{Pristine, Workspace};
-
-/// More would find nothing to do: a few large files make up most of the text.
-const PARSING_THREADS: usize = 4;
 
 /// Plans against one target. Plans from one planner share its parsed files.
 pub struct Planner<'a> {
     pub book: &'a Cookbook,
     pub layout: &'a Layout,
     pristine: &'a Pristine<'a>,
+}
+
+/// One edit in one package, or outside the packages.
+#[derive(Clone, Copy)]
+struct Task<'a> {
+    edit: &'a Edit,
+    package: Option<&'a str>,
+}
+
+impl<'a> Task<'a> {
+    fn all(edits: &'a [Edit], lookalikes: &[(&'a str, &'a str)]) -> Vec<Self> {
+        let packages = |edit: &'a Edit| {
+            let alike = lookalikes.iter().filter(|(model, _)| edit.packages.iter().any(|name| name == model));
+            let alike = BTreeSet::from_iter(alike.map(|(_, name)| *name));
+            let named = edit.packages.iter().map(String::as_str).chain(alike).map(Some);
+            named.chain(edit.packages.is_empty().then_some(None)).map(move |package| Self { edit, package })
+        };
+        edits.iter().flat_map(packages).collect()
+    }
 }
 
 impl<'a> Planner<'a> {
@@ -44,30 +56,84 @@ impl<'a> Planner<'a> {
 
     /// Goes on past a failed edit, so that one run reports them all: see [`Summary::require_complete`].
     pub fn plan(&'a self, fixes: &[&'a Recipe]) -> Result<Plan<'a>> {
-        let queue = Mutex::new(self.files_to_parse(fixes));
-        let next = || queue.lock().unwrap().pop();
-        std::thread::scope(|threads| {
-            // Parsing is most of the work, so it runs ahead of the edits that will need it.
-            for _ in 0..rayon::current_num_threads().min(PARSING_THREADS) {
-                threads.spawn(|| std::iter::from_fn(next).for_each(|document| _ = document.root()));
-            }
-            self.plan_in_order(fixes)
-        })
-    }
-
-    fn plan_in_order(&'a self, fixes: &[&'a Recipe]) -> Result<Plan<'a>> {
-        let mut workspace = Workspace::new(self.pristine);
-        let (mut steps, mut files) = (vec![], BTreeMap::new());
+        let mut workspace = self.workspace(fixes)?;
+        rayon::join(|| self.parse_ahead(fixes, &workspace), || self.takes_companions().then(|| self.book.companions()));
+        let (mut steps, mut files) = (Vec::<Step>::new(), BTreeMap::new());
         for (index, (fix, parts)) in self.series(fixes).into_iter().enumerate() {
-            let mut step = self.step(fix, &parts, &mut workspace)?;
-            if self.layout.flavor == Flavor::Source || index + 1 == fixes.len() {
-                let earlier = std::mem::replace(&mut files, self.files(&workspace, &mut step)?);
-                step.changes =
-                    if self.layout.flavor == Flavor::Source { self.changes(&earlier, &files)? } else { vec![] };
+            let mut step = Step { fix, outcomes: vec![], failures: vec![], skipped: vec![], changes: vec![] };
+            let before = workspace.clone();
+            step.attempt("add its sections", workspace.admit(&parts))?;
+            parts.iter().try_for_each(|recipe| self.edit_code(recipe, &mut workspace, &mut step))?;
+            if step
+                .outcomes
+                .iter()
+                .all(|outcome| matches!(outcome.verdict, Verdict::NotNeeded | Verdict::PackageAbsent))
+            {
+                step.failures.push(Failure::new(
+                    fix,
+                    "find the code to fix",
+                    Problem::new("none of its edits applies here"),
+                ));
+            }
+            // What an edit that failed has left behind is no news.
+            if steps.iter().chain([&step]).all(|step| step.failures.is_empty()) {
+                self.find_leftovers(&parts, &workspace, &mut step)?;
+            }
+            if self.takes_companions() {
+                self.accompany(&before, &mut workspace, &mut step)?;
+            }
+            if !self.is_build() || index + 1 == fixes.len() {
+                let later = step.attempt("write the new files", self.files(&workspace))?.unwrap_or_default();
+                let earlier = std::mem::replace(&mut files, later);
+                step.changes = if self.is_build() { vec![] } else { self.changes(&earlier, &files)? };
             }
             steps.push(step);
         }
         Ok(Plan { steps, changes: self.changes(&BTreeMap::new(), &files)? })
+    }
+
+    /// The most of `fixes` whose code edits all land, and that is no worse than none.
+    pub fn fitting(&'a self, fixes: &[&'a Recipe]) -> Result<Vec<&'a Recipe>> {
+        // Only the first, since it may be the cause of the later failures.
+        match self.plan(fixes)?.steps.iter().find(|step| !step.failures.is_empty()) {
+            Some(failed) => self.fitting(&Cookbook::without(fixes, failed.fix)),
+            None => Ok(fixes.to_vec()),
+        }
+    }
+
+    fn is_build(&self) -> bool {
+        self.layout.flavor == Flavor::Build
+    }
+
+    fn package(&self, name: &str) -> Option<&'a Package> {
+        self.layout.packages.get(name).or(self.layout.dependents.get(name))
+    }
+
+    /// The directory of `package`, or DSH's root for none.
+    fn dir(&self, package: Option<&str>) -> Option<&'a str> {
+        package.map_or(Some(&self.layout.root), |name| self.package(name).map(|package| package.dir.as_str()))
+    }
+
+    /// The pristine files, with all that can be said of them before the first edit.
+    fn workspace(&'a self, fixes: &[&'a Recipe]) -> Result<Workspace<'a>> {
+        let (pristine, mut workspace) = (Workspace::new(self.pristine), Workspace::new(self.pristine));
+        let finder = Finder { planner: self, workspace: &pristine };
+        let selected: BTreeSet<_> = fixes.iter().flat_map(|fix| self.book.parts_of(fix)).map(Recipe::name).collect();
+        // In source a selected fix stays open until its commit. A build has no commits.
+        let decided =
+            self.book.recipes().iter().map(Recipe::name).filter(|name| self.is_build() || !selected.contains(name));
+        workspace.decided.extend(decided.map(|name| (name, selected.contains(name))));
+        for (name, fact) in &self.book.facts {
+            workspace.decided.insert(name, finder.holds(fact, None)?);
+        }
+        for (model, likeness) in &self.book.lookalikes {
+            for name in self.layout.dependents.keys() {
+                workspace
+                    .lookalikes
+                    .extend(finder.holds(likeness, Some(name))?.then_some((model.as_str(), name.as_str())));
+            }
+        }
+        Ok(workspace)
     }
 
     /// Each fix with the recipes of its commit: groundwork goes to the first fix that uses it.
@@ -79,70 +145,30 @@ impl<'a> Planner<'a> {
             .collect()
     }
 
-    fn step(&'a self, fix: &'a Recipe, parts: &[&'a Recipe], workspace: &mut Workspace<'a>) -> Result<Step<'a>> {
-        let before = workspace.clone();
-        let mut step = Step { fix, outcomes: vec![], failures: vec![], skipped: vec![], changes: vec![] };
-        for recipe in parts {
-            self.edit_code(recipe, workspace, &mut step)?;
-        }
-        if self.takes_companions() {
-            for (recipe, companion) in
-                parts.iter().flat_map(|recipe| recipe.companions().iter().map(move |companion| (recipe, companion)))
-            {
-                let problem = self.accompany(recipe, companion, workspace).err().map(as_reason_to_skip).transpose()?;
-                step.skipped.extend(problem.map(|problem| Skipped {
-                    failure: Failure::new(fix, &companion.why, problem),
-                    next_step: companion.otherwise.clone(),
-                }));
-            }
-            derive::line_citations(&self.book.series.cites_lines, self.layout, &before, workspace)?;
-            derive::translation_records(self.layout, &before, workspace)?;
-        }
-        Ok(step)
-    }
-
     fn edit_code(&'a self, recipe: &'a Recipe, workspace: &mut Workspace<'a>, step: &mut Step<'a>) -> Result<()> {
-        let tasks = Task::all(recipe.edits());
-        for (Task { edit, package }, attempt) in tasks.iter().zip(self.run(recipe, &tasks, workspace)) {
-            let verdict = attempt.or_else(|obstacle| {
-                step.failures.push(Failure::new(step.fix, &edit.why, obstacle.into_problem()?));
-                anyhow::Ok(Verdict::Failed)
-            })?;
+        let tasks = Task::all(&recipe.edits, &workspace.lookalikes);
+        for (Task { edit, package }, attempt) in tasks.iter().zip(self.run(&tasks, workspace)) {
+            let verdict = step.attempt(&edit.why, attempt)?.unwrap_or(Verdict::Failed);
             step.outcomes.push(Outcome { recipe, edit, package: package.unwrap_or_default(), verdict });
         }
         Ok(())
     }
 
-    fn takes_companions(&self) -> bool {
-        self.layout.flavor == Flavor::Source && self.layout.packages.values().all(|package| package.editable)
-    }
-
-    /// Makes all of a companion's edits, or none.
-    fn accompany(
-        &'a self,
-        recipe: &Recipe,
-        companion: &Companion,
-        workspace: &mut Workspace<'a>,
-    ) -> Result<(), Obstacle> {
-        if let Some(condition) = &companion.when
-            && !(Finder { planner: self, workspace }).holds(condition, None)?
-        {
-            return Ok(());
+    fn find_leftovers(&'a self, parts: &[&Recipe], workspace: &Workspace<'a>, step: &mut Step) -> Result<()> {
+        for leftover in parts.iter().flat_map(|recipe| &recipe.leftovers) {
+            for (name, _) in self.layout.all_packages().filter(|(_, package)| package.editable) {
+                step.attempt(&leftover.why, Finder { planner: self, workspace }.counted(&leftover.search, Some(name)))?;
+            }
         }
-        let mut trial = workspace.clone();
-        let tasks = Task::all(companion.edit.iter().map(toml::Spanned::get_ref));
-        self.run(recipe, &tasks, &mut trial).into_iter().try_for_each(|attempt| attempt.map(drop))?;
-        *workspace = trial;
         Ok(())
     }
 
     /// The contents of every file that the workspace changes or adds.
-    fn files(&self, workspace: &Workspace, step: &mut Step) -> Result<BTreeMap<String, String>> {
-        let mut files = self.finish_drafts(workspace).or_else(|obstacle| {
-            step.failures.push(Failure::new(step.fix, "write the new files", obstacle.into_problem()?));
-            anyhow::Ok(BTreeMap::new())
-        })?;
-        files.extend(workspace.edited.iter().map(|(path, document)| (path.clone(), document.encode())));
+    fn files(&self, workspace: &Workspace) -> Result<BTreeMap<String, String>, Obstacle> {
+        let mut files = self.finish_drafts(workspace)?;
+        for (path, document) in &workspace.edited {
+            files.insert(path.clone(), Workspace::published(document)?.encode());
+        }
         Ok(files)
     }
 
@@ -161,13 +187,4 @@ impl<'a> Planner<'a> {
         }
         Ok(changes)
     }
-}
-
-/// A doc or fixture that we cannot take as text only costs its own companion.
-fn as_reason_to_skip(obstacle: Obstacle) -> Result<Problem> {
-    obstacle.into_problem().or_else(|error| {
-        let is_unreadable =
-            error.is::<tree::Error>() || matches!(error.downcast_ref(), Some(syntax::Error::NotUtf8 { .. }));
-        if is_unreadable { Ok(Problem::new(error.to_string())) } else { Err(error) }
-    })
 }

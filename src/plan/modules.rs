@@ -9,47 +9,77 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Planner;
 use super::report::Obstacle;
 use super::workspace::{Draft, Workspace};
-use crate::dsh::{Flavor, UPSTREAM_PREFIX};
-use crate::syntax::Problem;
+use super::{Change, Planner, Task};
+use crate::dsh::UPSTREAM_PREFIX;
+use crate::recipe::{Cookbook, Module, Recipe};
 use crate::syntax::imports::{self, Keyword};
-use crate::syntax::rewrite;
+use crate::syntax::rewrite::{self, Edited};
 use crate::syntax::splice::Splice;
 use crate::syntax::style::{Style, indentation};
-use crate::syntax::{Document, Encoding, elements};
+use crate::syntax::{Document, Encoding, Problem, elements};
 use crate::tree::join;
 
 /// A draft as it will be written, and the drafts that it imports.
 struct Finished {
     text: String,
-    imports: Vec<String>,
+    imports: BTreeSet<String>,
 }
 
 impl<'a> Planner<'a> {
-    /// The name and specifier for an entry of `import`: `name`, from one of our modules, or `name from specifier`.
-    pub(super) fn resolve_import(
+    /// Where `importer` gets `name`: from the module of ours that exports it, else `from` a package.
+    pub(super) fn specifier(
         &self,
-        wanted: &str,
+        name: &str,
+        from: Option<&str>,
         importer: &str,
         package: Option<&str>,
         workspace: &mut Workspace,
-    ) -> Result<(String, String), Problem> {
-        if let Some((name, specifier)) = wanted.split_once(" from ") {
-            return Ok((name.into(), self.layout.naming.rename(specifier)));
-        }
-        let (path, draft) = exporter(workspace, wanted)
-            .ok_or_else(|| Problem::new(format!("no file that the recipes create exports `{wanted}`")))?;
-        let specifier = match self.layout.flavor {
-            Flavor::Source if package == Some(&draft.package) => relative(importer, path),
-            Flavor::Source => self.layout.naming.rename(&format!("{UPSTREAM_PREFIX}{}", draft.package)),
-            Flavor::Build => format!("./{}", built_name(path)),
+    ) -> Result<String, Obstacle> {
+        let ours = exporter(workspace, name, |_, draft| package == Some(&draft.package));
+        let is_meant = |(_, draft): &(_, &Draft)| {
+            from.is_none_or(|from| from.strip_prefix(UPSTREAM_PREFIX) == Some(&draft.package))
         };
-        if self.layout.flavor == Flavor::Build && !workspace.drafts.contains_key(importer) {
-            workspace.imported.insert((self.layout.dir(package).unwrap_or_default().into(), path.to_string()));
+        let Some((path, draft)) = ours.filter(is_meant) else {
+            let from = from.ok_or_else(|| Problem::new(format!("no file that the recipes create exports `{name}`")))?;
+            self.require_stock_export(name, from)?;
+            return Ok(self.layout.naming.rename(from));
+        };
+        let specifier = match self.is_build() {
+            true => format!("./{}", draft.built_name),
+            false if package == Some(&draft.package) => relative(importer, path),
+            false => self.layout.naming.rename(&format!("{UPSTREAM_PREFIX}{}", draft.package)),
+        };
+        if self.is_build() && !workspace.drafts.contains_key(importer) {
+            workspace.imported.insert((self.dir(package).unwrap_or_default().into(), path.to_string()));
         }
-        Ok((wanted.into(), specifier))
+        Ok(specifier)
+    }
+
+    /// The files that `fixes` add, for a target that already has their edits. In a build, every copy that could be wanted.
+    pub fn modules(&'a self, fixes: &[&'a Recipe]) -> anyhow::Result<Vec<Change>> {
+        let (mut workspace, series) = (self.workspace(fixes)?, self.series(fixes));
+        let recipes: Vec<_> = series.into_iter().flat_map(|(_, parts)| parts).collect();
+        workspace.is_repair = true;
+        workspace.decided.extend(recipes.iter().map(|recipe| (recipe.name(), true)));
+        for recipe in recipes {
+            self.run(
+                &Vec::from_iter(Task::all(&recipe.edits, &[]).into_iter().filter(|task| self.is_ours(*task))),
+                &mut workspace,
+            );
+        }
+        for (_, package) in self.layout.all_packages().filter(|(_, package)| package.editable) {
+            workspace.imported.extend(workspace.drafts.keys().map(|path| (package.dir.clone(), path.clone())));
+        }
+        let files =
+            self.finish_drafts(&workspace).or_else(|obstacle| obstacle.into_problem().map(|_| BTreeMap::new()))?;
+        Ok(files.into_iter().map(|(path, after)| Change { path, before: None, after }).collect())
+    }
+
+    /// Whether the task creates or changes a file of our own.
+    pub(super) fn is_ours(&self, Task { edit, package }: Task) -> bool {
+        self.book.module_of(edit, package.unwrap_or_default()).is_some()
     }
 
     /// The contents of each file that the drafts become.
@@ -57,14 +87,14 @@ impl<'a> Planner<'a> {
         let finished =
             workspace.drafts.par_iter().map(|(path, draft)| Ok((path.as_str(), self.finish(draft, workspace)?)));
         let finished: BTreeMap<_, _> = finished.collect::<Result<_, Obstacle>>()?;
-        if self.layout.flavor == Flavor::Source {
+        if !self.is_build() {
             return Ok(finished.into_iter().map(|(path, module)| (path.into(), module.text)).collect());
         }
         let mut files = BTreeMap::new();
         let mut wanted: Vec<_> = workspace.imported.iter().map(|(dir, path)| (dir, path)).collect();
         while let Some((dir, path)) = wanted.pop() {
-            let (module, copy) = (&finished[path.as_str()], built_path(dir, path));
-            if workspace.document(&copy)?.is_some() {
+            let (module, copy) = (&finished[path.as_str()], built_path(dir, &workspace.drafts[path].built_name));
+            if !workspace.is_repair && workspace.document(&copy)?.is_some() {
                 return Err(Problem::new(format!("{copy} already exists")).into());
             }
             if files.insert(copy, module.text.clone()).is_none() {
@@ -75,77 +105,105 @@ impl<'a> Planner<'a> {
     }
 
     /// The file whose style a package's new files take: its entry point, unless that shows no indentation.
-    fn model_for(&self, package: &str, workspace: &Workspace) -> Result<Arc<Document>, Obstacle> {
-        let (dir, flavor) = (self.layout.dir(Some(package)).unwrap_or_default(), self.layout.flavor);
-        let files = Workspace::new(workspace.pristine).code(dir, flavor)?;
+    fn model_for(&self, package: &str) -> Result<Arc<Document>, Obstacle> {
+        let (dir, flavor) = (self.dir(Some(package)).unwrap_or_default(), self.layout.flavor);
+        let files = Workspace::new(self.pristine).files(dir, &[], flavor)?;
         let best =
             files.into_iter().min_by_key(|file| (indentation(file).is_none(), !file.path.ends_with(flavor.index())));
         Ok(best.ok_or_else(|| Problem::new(format!("{dir} has no code to take the style from")))?)
     }
 
     fn finish(&self, draft: &Draft, workspace: &Workspace) -> Result<Finished, Obstacle> {
-        let Planner { layout, .. } = self;
-        let model = self.model_for(&draft.package, workspace)?;
-        let style = Style::of(&model);
-        let (text, imports) = match layout.flavor {
-            Flavor::Source => (draft.document.text.clone(), vec![]),
-            Flavor::Build => relinked(draft, workspace)?,
-        };
-        let text = layout.naming.rename(&if draft.document.is_code() { style.indent(&text, "") } else { text });
-        let whole = 0..text.len();
-        let document = Document::new(&draft.document.path, text, Encoding { bom: false, ..model.encoding });
-        Ok(Finished {
-            text: rewrite::fitted(document, &[whole], style, layout.flavor == Flavor::Build)?.encode(),
-            imports,
-        })
+        let model = self.model_for(&draft.package)?;
+        let (style, mut imports) = (Style::of(&model), BTreeSet::new());
+        let document = Workspace::published(&draft.document)?;
+        let links = if self.is_build() { self.relink(&document, draft, workspace, &mut imports)? } else { vec![] };
+        let text = rewrite::checked(&document, links)?.document.text;
+        let text = self.layout.naming.rename(&if document.is_code() { style.indent(&text, "") } else { text });
+        let styled = Document::new(&document.path, text, Encoding { bom: false, ..model.encoding });
+        Ok(Finished { text: Edited::whole(styled).fitted(style, self.is_build())?.encode(), imports })
     }
-}
 
-/// Where a package of a build keeps its copy of `module`.
-pub fn built_path(package_dir: &str, module: &str) -> String {
-    join(package_dir, &format!("lib/{}", built_name(module)))
-}
-
-/// The draft's text with each imported value taken from a sibling copy, or else from a package.
-fn relinked(draft: &Draft, workspace: &Workspace) -> Result<(String, Vec<String>), Problem> {
-    let document = &draft.document;
-    let (mut splices, mut imported) = (vec![], BTreeSet::new());
-    for clause in imports::clauses(document, Keyword::Import) {
-        let is_sibling = clause.specifier.starts_with('.');
-        let Some(names) = clause.names.filter(|_| is_sibling || clause.specifier.starts_with(UPSTREAM_PREFIX)) else {
-            continue;
-        };
-        let stock = if is_sibling { format!("{UPSTREAM_PREFIX}{}", draft.package) } else { clause.specifier.into() };
-        let mut by_specifier = BTreeMap::<_, Vec<_>>::new();
-        for entry in elements(names) {
-            let ours = exporter(workspace, document.source(entry.child_by_field_name("name").unwrap_or(entry)))
-                .map(|(path, _)| path);
-            imported.extend(ours.map(String::from));
-            by_specifier
-                .entry(ours.map_or(stock.clone(), |path| format!("./{}", built_name(path))))
-                .or_default()
-                .push(document.source(entry));
+    /// The splices that take each imported value from a sibling copy, which is added to `imported`, or else from a package.
+    fn relink(
+        &self,
+        document: &Document,
+        draft: &Draft,
+        workspace: &Workspace,
+        imported: &mut BTreeSet<String>,
+    ) -> Result<Vec<Splice>, Obstacle> {
+        let mut splices = vec![];
+        for clause in imports::clauses(document, Keyword::Import) {
+            let is_sibling = clause.specifier.starts_with('.');
+            let Some(names) = clause.names.filter(|_| is_sibling || clause.specifier.starts_with(UPSTREAM_PREFIX))
+            else {
+                continue;
+            };
+            let stock =
+                if is_sibling { format!("{UPSTREAM_PREFIX}{}", draft.package) } else { clause.specifier.into() };
+            let mut by_specifier = BTreeMap::<_, Vec<_>>::new();
+            for entry in elements(names) {
+                let name = document.source(entry.child_by_field_name("name").unwrap_or(entry));
+                let ours = exporter(workspace, name, |path, _| relative(&document.path, path) == clause.specifier);
+                if ours.is_none() {
+                    self.require_stock_export(name, &stock)?;
+                }
+                imported.extend(ours.map(|(path, _)| path.into()));
+                let specifier = ours.map_or(stock.clone(), |(_, module)| format!("./{}", module.built_name));
+                by_specifier.entry(specifier).or_default().push(document.source(entry));
+            }
+            let statement =
+                |(specifier, names): (_, Vec<_>)| format!("import {{ {} }} from '{specifier}'", names.join(", "));
+            let statements: Vec<_> = by_specifier.into_iter().map(statement).collect();
+            splices.push(Splice::replace(clause.statement.byte_range(), statements.join("\n")));
         }
-        let statements: Vec<_> = by_specifier
-            .iter()
-            .map(|(specifier, names)| format!("import {{ {} }} from '{specifier}'", names.join(", ")))
-            .collect();
-        splices.push(Splice::replace(clause.statement.byte_range(), statements.join("\n")));
+        Ok(splices)
     }
-    Ok((rewrite::checked(document, splices)?.0.text, Vec::from_iter(imported)))
+
+    /// Node refuses to start on an import that is not there, and a build has no compiler to say so first.
+    fn require_stock_export(&self, name: &str, specifier: &str) -> Result<(), Obstacle> {
+        let dir = specifier.strip_prefix(UPSTREAM_PREFIX).and_then(|package| self.dir(Some(package)));
+        let Some(dir) = dir.filter(|_| self.is_build()) else { return Ok(()) };
+        let name = name.split(' ').next().unwrap_or(name);
+        match self.pristine.document(&join(dir, self.layout.flavor.index()))? {
+            Some(index) if !imports::exports(&index, name) && !index.text.contains("export * ") => {
+                Err(Problem::new(format!("{} does not export `{name}`", index.path)).into())
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
-fn exporter<'w>(workspace: &'w Workspace, name: &str) -> Option<(&'w str, &'w Draft)> {
-    let mut modules = workspace.drafts.iter().filter(|(path, _)| path.contains("/src/"));
-    modules.find(|(_, draft)| imports::exports(&draft.document, name)).map(|(path, draft)| (path.as_str(), draft))
+/// The file name of a module's copies: its own, unless an earlier module has that.
+pub fn built_name(book: &Cookbook, module: Module) -> String {
+    let plain = |path: &str| {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_string()
+    };
+    let name = plain(module.path);
+    let namesakes: Vec<_> = book.modules().filter(|other| plain(other.path) == name).collect();
+    match namesakes.iter().position(|other| *other == module) {
+        None | Some(0) => format!("{name}.js"),
+        Some(earlier) => format!("{name}.{}.js", earlier + 1),
+    }
 }
 
-fn built_name(module: &str) -> String {
-    let name = module.rsplit('/').next().unwrap_or(module);
-    format!("{}.js", name.rsplit_once('.').map_or(name, |(stem, _)| stem))
+pub fn built_path(package_dir: &str, built_name: &str) -> String {
+    join(package_dir, &format!("lib/{built_name}"))
 }
 
-fn relative(importer: &str, module: &str) -> String {
+/// The module that exports `name`. If several do, one that `is_meant`.
+fn exporter<'w>(
+    workspace: &'w Workspace,
+    name: &str,
+    is_meant: impl Fn(&str, &Draft) -> bool,
+) -> Option<(&'w str, &'w Draft)> {
+    let modules = workspace.drafts.iter().map(|(path, draft)| (path.as_str(), draft));
+    let exporters = modules.filter(|(path, draft)| path.contains("/src/") && imports::exports(&draft.document, name));
+    exporters.min_by_key(|(path, draft)| !is_meant(path, draft))
+}
+
+pub fn relative(importer: &str, module: &str) -> String {
     let (from, to): (Vec<_>, Vec<_>) = (importer.split('/').collect(), module.split('/').collect());
     let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count().min(from.len() - 1);
     let up = from.len() - 1 - shared;

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::recipe::Recipe;
-use crate::recipe::manifest::Edit;
+use crate::recipe::{Edit, Recipe};
 use crate::syntax::{self, Problem};
 
 /// One file before and after. `None` is a file that does not exist.
@@ -37,6 +36,21 @@ pub struct Step<'a> {
     pub skipped: Vec<Skipped>,
     /// From the result of the fix before. Empty for a build, which has no commits to fill.
     pub changes: Vec<Change>,
+}
+
+impl Step<'_> {
+    /// Notes a problem as a failure of this fix, and hands on anything worse.
+    pub(super) fn attempt<T>(
+        &mut self,
+        why: &str,
+        result: Result<T, impl Into<Obstacle>>,
+    ) -> anyhow::Result<Option<T>> {
+        match result {
+            Ok(value) => return Ok(Some(value)),
+            Err(obstacle) => self.failures.push(Failure::new(self.fix, why, obstacle.into().into_problem()?)),
+        }
+        Ok(None)
+    }
 }
 
 /// What became of one code edit in one package.

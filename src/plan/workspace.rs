@@ -7,8 +7,8 @@ use anyhow::Result;
 use globset::{Glob, GlobMatcher};
 
 use crate::dsh::Flavor;
-use crate::recipe::manifest::Edit;
-use crate::syntax::Document;
+use crate::recipe::Recipe;
+use crate::syntax::{Document, Problem, rewrite, sections};
 use crate::tree::{Entry, Tree, join};
 
 type Cache<T> = Mutex<HashMap<String, T>>;
@@ -36,14 +36,6 @@ impl<'a> Pristine<'a> {
     }
 }
 
-impl Drop for Pristine<'_> {
-    /// Freeing syntax trees takes milliseconds, which nobody needs to wait for.
-    fn drop(&mut self) {
-        let documents = std::mem::take(&mut self.documents);
-        std::thread::spawn(move || drop(documents));
-    }
-}
-
 fn cached<T: Clone>(cache: &Cache<T>, key: &str, load: impl FnOnce() -> Result<T>) -> Result<T> {
     if let Some(known) = cache.lock().unwrap().get(key) {
         return Ok(known.clone());
@@ -52,27 +44,57 @@ fn cached<T: Clone>(cache: &Cache<T>, key: &str, load: impl FnOnce() -> Result<T
     Ok(cache.lock().unwrap().entry(key.into()).or_insert(loaded).clone())
 }
 
-/// A file of our own. It stays as the recipe wrote it, so that later fixes can edit it by its
-/// text, and takes the target's style only on the way out.
+/// A file of our own. It stays as the recipe wrote it, and takes the target's style only on the way out.
 #[derive(Clone)]
 pub struct Draft {
     pub document: Arc<Document>,
     /// The package whose style it takes.
     pub package: String,
+    pub built_name: String,
 }
 
 #[derive(Clone)]
 pub struct Workspace<'a> {
-    pub pristine: &'a Pristine<'a>,
+    pristine: &'a Pristine<'a>,
+    /// The facts, and the recipes that are in or out by now. Sections on any other stay marked in the text.
+    pub decided: BTreeMap<&'a str, bool>,
+    /// A package that edits name, with a dependent that gets those edits too.
+    pub lookalikes: Vec<(&'a str, &'a str)>,
     pub edited: BTreeMap<String, Arc<Document>>,
     pub drafts: BTreeMap<String, Draft>,
     /// For a build: each package directory with the path of a draft that its code imports.
     pub imported: BTreeSet<(String, String)>,
+    /// Our own files are made anew, though the target may have them.
+    pub is_repair: bool,
 }
 
 impl<'a> Workspace<'a> {
     pub fn new(pristine: &'a Pristine<'a>) -> Self {
-        Self { pristine, edited: BTreeMap::new(), drafts: BTreeMap::new(), imported: BTreeSet::new() }
+        let (decided, lookalikes, edited, drafts, imported, is_repair) = Default::default();
+        Self { pristine, decided, lookalikes, edited, drafts, imported, is_repair }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.decided.get(name) == Some(&true)
+    }
+
+    /// `template` with its sections settled as far as they can be.
+    pub fn settled(&self, template: &str) -> String {
+        sections::settled(template, &|name| self.decided.get(name).copied())
+    }
+
+    /// Takes `recipes` as in from now on, in the sections that earlier fixes have written too.
+    pub fn admit(&mut self, recipes: &[&'a Recipe]) -> Result<(), Problem> {
+        self.decided.extend(recipes.iter().map(|recipe| (recipe.name(), true)));
+        for document in self.edited.values_mut().chain(self.drafts.values_mut().map(|draft| &mut draft.document)) {
+            *document = settle(document, &|name| self.decided.get(name).copied())?;
+        }
+        Ok(())
+    }
+
+    /// `document` as a commit has it: without the sections of later fixes.
+    pub fn published(document: &Arc<Document>) -> Result<Arc<Document>, Problem> {
+        settle(document, &|_| Some(false))
     }
 
     pub fn document(&self, path: &str) -> Result<Option<Arc<Document>>> {
@@ -89,16 +111,15 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    /// The files under `dir` that `edit` names, or else all of that package's code.
-    pub fn files_of(&self, edit: &Edit, dir: &str, flavor: Flavor) -> Result<Vec<Arc<Document>>> {
-        if edit.files.is_empty() {
-            return self.code(dir, flavor);
+    /// The files under `package_dir` that match `patterns`. With none: that package's own code, without our drafts.
+    pub fn files(&self, package_dir: &str, patterns: &[String], flavor: Flavor) -> Result<Vec<Arc<Document>>> {
+        if !patterns.is_empty() {
+            return Ok(patterns
+                .iter()
+                .map(|pattern| self.glob(package_dir, pattern))
+                .collect::<Result<Vec<_>>>()?
+                .concat());
         }
-        Ok(edit.files.iter().map(|pattern| self.glob(dir, pattern)).collect::<Result<Vec<_>>>()?.concat())
-    }
-
-    /// A package's own code, without our drafts.
-    pub fn code(&self, package_dir: &str, flavor: Flavor) -> Result<Vec<Arc<Document>>> {
         let mut paths = vec![];
         match flavor {
             Flavor::Source => self.walk(&join(package_dir, "src"), &[Part::AnyDepth, Part::AnyOrLink], &mut paths)?,
@@ -135,7 +156,11 @@ impl<'a> Workspace<'a> {
             [Part::Literal(name), rest @ ..] => self.walk(&join(dir, name), rest, found)?,
             [Part::AnyDepth, rest @ ..] => {
                 self.walk(dir, if rest.is_empty() { &[Part::Any] } else { rest }, found)?;
-                let subdirs = self.list(dir)?.into_iter().filter(|entry| entry.is_dir && entry.is_searchable());
+                let subdirs = self
+                    .list(dir)?
+                    .into_iter()
+                    // A link may lead back up, and the search would never end.
+                    .filter(|entry| entry.is_dir && !entry.is_link && entry.is_searchable());
                 subdirs.into_iter().try_for_each(|entry| self.walk(&join(dir, &entry.name), parts, found))?;
             }
             [part, rest @ ..] => {
@@ -159,6 +184,11 @@ impl<'a> Workspace<'a> {
             .map(Entry::first_of);
         Ok(self.pristine.list(dir)?.into_iter().chain(ours).collect::<BTreeSet<_>>().into_iter().collect())
     }
+}
+
+fn settle(document: &Arc<Document>, decide: &dyn Fn(&str) -> Option<bool>) -> Result<Arc<Document>, Problem> {
+    let splices = sections::settling(&document.text, decide);
+    Ok(if splices.is_empty() { document.clone() } else { Arc::new(rewrite::checked(document, splices)?.document) })
 }
 
 /// One segment of a file pattern.

@@ -6,14 +6,12 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use include_dir::{Dir, DirEntry, include_dir};
+use include_dir::{Dir, DirEntry};
 use serde::de::DeserializeOwned;
 
 use super::Error;
-use crate::syntax::{Document, line_number};
-
-static PATCHES: Dir = include_dir!("$CARGO_MANIFEST_DIR/patches");
-static QUERIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");
+use crate::built_in::{PATCHES, QUERIES};
+use crate::syntax::{Document, SiteFile, line_number};
 
 /// The files of one directory by name, with the directory's name for messages.
 #[derive(Default)]
@@ -59,11 +57,17 @@ impl Folder {
         self.files.get(name).map(AsRef::as_ref)
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.files.keys().map(String::as_str)
+    pub fn sites(&self) -> impl Iterator<Item = SiteFile> {
+        self.files.iter().filter_map(|(file, source)| {
+            Some(SiteFile {
+                name: file.strip_suffix(".scm")?.into(),
+                path: self.path(file),
+                source: source.to_string(),
+            })
+        })
     }
 
-    pub fn path(&self, name: &str) -> String {
+    fn path(&self, name: &str) -> String {
         format!("{}/{name}", self.label)
     }
 

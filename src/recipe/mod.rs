@@ -1,28 +1,25 @@
 //! What to change: fixes, their edits and the sites those name.
 
+mod choice;
+mod edit;
 mod folder;
-mod lint;
-pub mod manifest;
-mod pattern;
+mod load;
+mod manifest;
+mod reader;
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
-use anyhow::Result;
-
-use crate::syntax::{Site, Sites};
+use crate::syntax::Sites;
+pub use choice::Choice;
+pub use edit::{Action, Companion, Condition, Contents, Count, Edit, Guard, Leftover, Search, Step};
 use folder::Folder;
-use manifest::{Companion, Companions, Edit, Manifest, Series};
-
-const MANIFEST: &str = "fix.toml";
-const COMPANIONS: &str = "companions.toml";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{file}:{line}: {problem}")]
     Faulty { file: String, line: usize, problem: String },
-    #[error("{dir} holds no <name>/{MANIFEST}")]
+    #[error("{dir} holds no <name>/fix.toml")]
     NoRecipes { dir: String },
     #[error("there is no fix named `{name}`")]
     UnknownFix { name: String, known: Vec<String> },
@@ -34,142 +31,75 @@ pub enum Error {
 
 /// One folder of edits: a fix, or groundwork that fixes share.
 pub struct Recipe {
+    name: String,
+    summary: String,
+    /// Groundwork has none.
+    message: Option<String>,
+    is_default: bool,
+    pub is_built_in: bool,
+    needs: Vec<String>,
+    uses: Vec<String>,
+    /// The fixes that make things worse if this one is wanted and cannot be had.
+    completes: Vec<String>,
+    pub edits: Vec<Edit>,
+    pub leftovers: Vec<Leftover>,
     folder: Folder,
-    manifest: Manifest,
-    /// Parsed on first use, because an install has no use for them.
-    companions: OnceLock<Companions>,
 }
 
 impl Recipe {
     pub fn name(&self) -> &str {
-        &self.folder.name
+        &self.name
     }
 
     pub fn summary(&self) -> &str {
-        &self.manifest.summary
+        &self.summary
     }
 
     pub fn message(&self) -> &str {
-        self.manifest.message.as_deref().unwrap_or_default()
+        self.message.as_deref().unwrap_or_default()
     }
 
     pub fn is_default(&self) -> bool {
-        self.manifest.default.unwrap_or(true)
+        self.is_default
     }
 
     pub fn needs(&self) -> impl Iterator<Item = &str> {
-        self.manifest.needs.iter().map(|name| name.get_ref().as_str())
-    }
-
-    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
-        self.manifest.edit.iter().map(toml::Spanned::get_ref)
-    }
-
-    pub fn companions(&self) -> &[Companion] {
-        &self
-            .companions
-            .get_or_init(|| self.parse_companions().expect("linted on load, or by the tests if built in"))
-            .companion
-    }
-
-    /// A file beside the manifest.
-    pub fn file(&self, name: &str) -> Option<&str> {
-        self.folder.get(name)
-    }
-
-    fn is_fix(&self) -> bool {
-        self.manifest.message.is_some()
-    }
-
-    fn parse_companions(&self) -> Result<Companions, Error> {
-        Ok(self.folder.parse(COMPANIONS)?.unwrap_or_default())
+        self.needs.iter().map(String::as_str)
     }
 }
 
-#[derive(Default, clap::Args)]
-#[command(next_help_heading = "Fixes (see `list`)")]
-pub struct Choice {
-    /// Exactly these fixes
-    #[arg(long, value_delimiter = ',', value_name = "FIX,…", conflicts_with_all = ["with", "without"])]
-    pub only: Vec<String>,
-    /// The default fixes and these
-    #[arg(long, value_delimiter = ',', value_name = "FIX,…")]
-    pub with: Vec<String>,
-    /// The default fixes less these
-    #[arg(long, value_delimiter = ',', value_name = "FIX,…")]
-    pub without: Vec<String>,
+/// A file that a code edit creates.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Module<'a> {
+    pub package: &'a str,
+    /// Within the package.
+    pub path: &'a str,
 }
 
 /// Every recipe in commit order, and every site.
 #[derive(Default)]
 pub struct Cookbook {
     recipes: Vec<Recipe>,
-    /// How many of `recipes` are ours.
-    built_in: usize,
     sites: Sites,
-    pub series: Series,
+    /// Those of the recipes and of the facts.
+    names: BTreeSet<String>,
+    /// Read on first use, because an install has no use for them.
+    companions: OnceLock<Vec<Companion>>,
+    /// What sections may test of a target.
+    pub facts: BTreeMap<String, Condition>,
+    /// By package: how to tell another that needs the same edits.
+    pub lookalikes: BTreeMap<String, Condition>,
+    pub optional_packages: Vec<String>,
+    pub cites_lines: Vec<String>,
 }
 
 impl Cookbook {
-    /// The built-in recipes, followed by the user's own.
-    pub fn load(user_dirs: &[impl AsRef<Path>]) -> Result<Self> {
-        let mut book = Self::default();
-        book.add(Folder::built_in())?;
-        book.built_in = book.recipes.len();
-        let built_in_sites: BTreeSet<_> = book.sites.iter().map(|site| site.name.clone()).collect();
-        for dir in user_dirs {
-            let known = book.recipes.len();
-            book.add(Folder::on_disk(dir.as_ref())?)?;
-            if book.recipes.len() == known {
-                return Err(Error::NoRecipes { dir: dir.as_ref().display().to_string() }.into());
-            }
-        }
-        // The tests lint what is built in.
-        Sites::check(book.sites.iter().filter(|site| !built_in_sites.contains(&site.name)))?;
-        book.lint(book.built_in)?;
-        Ok(book)
-    }
-
-    fn add(&mut self, (top, folders): (Folder, Vec<Folder>)) -> Result<(), Error> {
-        let series: Series = top.parse("series.toml")?.unwrap_or_default();
-        let first_new = self.recipes.len();
-        for folder in folders {
-            self.add_sites(&folder)?;
-            let Some(manifest) = folder.parse(MANIFEST)? else { continue };
-            if self.recipe(&folder.name).is_some() {
-                return Err(folder.error(MANIFEST, 0, format!("there is already a recipe named `{}`", folder.name)));
-            }
-            self.recipes.push(Recipe { folder, manifest, companions: OnceLock::new() });
-        }
-        self.recipes[first_new..]
-            .sort_by_key(|recipe| series.order.iter().position(|name| name == recipe.name()).unwrap_or(usize::MAX));
-        self.series.optional_packages.extend(series.optional_packages);
-        self.series.cites_lines.extend(series.cites_lines);
-        Ok(())
-    }
-
-    fn add_sites(&mut self, folder: &Folder) -> Result<(), Error> {
-        for file in folder.names() {
-            let (Some(name), Some(source)) = (file.strip_suffix(".scm"), folder.get(file)) else { continue };
-            if !self.sites.add(Site::new(name, folder.path(file), source)) {
-                return Err(folder.error(file, 0, format!("there is already a site named `{name}`")));
-            }
-        }
-        Ok(())
-    }
-
-    /// Checks the recipes from the `first` on, and reports the first fault with its line.
-    pub fn lint(&self, first: usize) -> Result<(), Error> {
-        (first..self.recipes.len())
-            .try_for_each(|index| lint::recipe(self, &self.recipes[index], &self.recipes[..index]))
-    }
-
     pub fn sites(&self) -> &Sites {
         &self.sites
     }
 
     pub fn recipe(&self, name: &str) -> Option<&Recipe> {
-        self.recipes.iter().find(|recipe| recipe.name() == name)
+        self.recipes.iter().find(|recipe| recipe.name == name)
     }
 
     pub fn recipes(&self) -> &[Recipe] {
@@ -177,81 +107,40 @@ impl Cookbook {
     }
 
     pub fn fixes(&self) -> impl Iterator<Item = &Recipe> {
-        self.recipes.iter().filter(|recipe| recipe.is_fix())
+        self.recipes.iter().filter(|recipe| recipe.message.is_some())
     }
 
     /// The groundwork that `fix` uses, then `fix` itself.
     pub fn parts_of<'a>(&'a self, fix: &'a Recipe) -> impl Iterator<Item = &'a Recipe> {
-        fix.manifest.uses.iter().filter_map(|name| self.recipe(name.get_ref())).chain([fix])
+        fix.uses.iter().filter_map(|name| self.recipe(name)).chain([fix])
+    }
+
+    pub fn companions(&self) -> &[Companion] {
+        let read = || self.read_companions(|_| true).expect("checked on load, or by the tests if built in");
+        self.companions.get_or_init(read)
     }
 
     /// Every package that a code edit changes or relies on.
     pub fn packages(&self) -> BTreeSet<&str> {
-        let edits = self.recipes.iter().flat_map(Recipe::edits);
-        edits
-            .flat_map(|edit| {
-                edit.package.iter().chain(edit.conditions().filter_map(|condition| condition.package.as_deref()))
-            })
-            .collect()
+        let conditions = self.edits().flat_map(Edit::conditions).chain(self.facts.values());
+        let relied_on = conditions.filter_map(|condition| condition.package.as_ref());
+        self.edits().flat_map(|edit| &edit.packages).chain(relied_on).map(String::as_str).collect()
     }
 
-    /// The files that code edits create, each relative to its package.
-    pub fn modules(&self) -> BTreeSet<&str> {
-        self.recipes.iter().flat_map(Recipe::edits).filter_map(|edit| edit.create.as_deref()).collect()
+    /// In the order of the recipes.
+    pub fn modules(&self) -> impl Iterator<Item = Module<'_>> {
+        let created = self.edits().filter_map(|edit| Some((edit, edit.created()?)));
+        created.flat_map(|(edit, path)| edit.packages.iter().map(move |package| Module { package, path }))
     }
 
-    /// The file of our own that `edit` creates or changes, relative to its package.
-    pub fn module_of<'e>(&self, edit: &'e Edit) -> Option<&'e str> {
-        edit.create.as_deref().or_else(|| edit.files.iter().find(|file| self.modules().contains(file)))
+    /// The file of our own that `edit` creates or changes in `package`.
+    pub fn module_of(&self, edit: &Edit, package: &str) -> Option<Module<'_>> {
+        let files = edit.search().into_iter().flat_map(|search| &search.files).map(String::as_str);
+        let mut paths = edit.created().into_iter().chain(files);
+        paths.find_map(|path| self.modules().find(|module| *module == Module { package, path }))
     }
 
-    /// The chosen fixes, in commit order.
-    pub fn select(&self, choice: &Choice) -> Result<Vec<&Recipe>, Error> {
-        let known = || self.fixes().map(|fix| fix.name().to_string());
-        if let Some(name) = [&choice.only, &choice.with, &choice.without]
-            .into_iter()
-            .flatten()
-            .find(|name| !known().any(|known| known == **name))
-        {
-            return Err(Error::UnknownFix { name: name.clone(), known: known().collect() });
-        }
-        let chosen: Vec<_> = self.fixes().filter(|fix| choice.includes(fix)).collect();
-        if chosen.is_empty() {
-            return Err(Error::NothingSelected);
-        }
-        for fix in &chosen {
-            if let Some(needs) = fix.needs().find(|needs| !chosen.iter().any(|other| other.name() == *needs)) {
-                return Err(Error::MissingPrerequisite { fix: fix.name().into(), needs: needs.into() });
-            }
-        }
-        Ok(chosen)
-    }
-
-    /// Whether `fixes` are the first few of the default series, for which the companions are written.
-    pub fn is_default_prefix(&self, fixes: &[&Recipe]) -> bool {
-        self.default_series().take(fixes.len()).eq(fixes.iter().map(|fix| fix.name()))
-    }
-
-    pub fn is_default_series(&self, fixes: &[&Recipe]) -> bool {
-        self.default_series().eq(fixes.iter().map(|fix| fix.name()))
-    }
-
-    fn default_series(&self) -> impl Iterator<Item = &str> {
-        self.recipes[..self.built_in].iter().filter(|recipe| recipe.is_fix() && recipe.is_default()).map(Recipe::name)
-    }
-}
-
-impl Choice {
-    pub fn is_empty(&self) -> bool {
-        self.only.is_empty() && self.with.is_empty() && self.without.is_empty()
-    }
-
-    fn includes(&self, fix: &Recipe) -> bool {
-        let names = |list: &[String]| list.iter().any(|name| name == fix.name());
-        if self.only.is_empty() {
-            (fix.is_default() || names(&self.with)) && !names(&self.without)
-        } else {
-            names(&self.only)
-        }
+    fn edits(&self) -> impl Iterator<Item = &Edit> {
+        self.recipes.iter().flat_map(|recipe| &recipe.edits)
     }
 }

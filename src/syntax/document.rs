@@ -1,11 +1,12 @@
-//! One text file and its syntax tree.
+//! One text file, parsed a top-level statement at a time and only where it is looked at.
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use tree_sitter::{InputEdit, Language, Node, Parser, Point, Tree};
+use tree_sitter::{Language, Node};
 
 use super::Error;
+use super::part::{self, Part};
 
 const BOM: &str = "\u{feff}";
 
@@ -15,6 +16,8 @@ pub enum Grammar {
     TypeScript,
     Tsx,
     Json,
+    /// Only to check what goes into a build.
+    JavaScript,
 }
 
 impl Grammar {
@@ -31,6 +34,7 @@ impl Grammar {
         Language::new(match self {
             Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
             Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
+            Self::JavaScript => tree_sitter_javascript::LANGUAGE,
             Self::Json => tree_sitter_json::LANGUAGE,
         })
     }
@@ -48,12 +52,13 @@ pub struct Document {
     pub path: String,
     pub text: String,
     pub encoding: Encoding,
-    tree: OnceLock<Option<Tree>>,
+    parts: OnceLock<Vec<Part>>,
+    whole: OnceLock<Part>,
 }
 
 impl Document {
     pub fn new(path: &str, text: String, encoding: Encoding) -> Self {
-        Self { path: path.into(), text, encoding, tree: OnceLock::new() }
+        Self { path: path.into(), text, encoding, parts: OnceLock::new(), whole: OnceLock::new() }
     }
 
     pub fn decode(path: &str, bytes: Vec<u8>) -> Result<Self, Error> {
@@ -84,62 +89,50 @@ impl Document {
         matches!(self.grammar(), Some(Grammar::TypeScript | Grammar::Tsx))
     }
 
-    /// The root of the syntax tree, parsed on first use. Prose has none.
+    /// The syntax tree of the whole file. Prose has none.
     pub fn root(&self) -> Option<Node<'_>> {
-        self.tree.get_or_init(|| self.parse(None)).as_ref().map(Tree::root_node)
+        let whole = match self.parts() {
+            [only] => only,
+            _ => self.whole.get_or_init(|| Part::new(0..self.text.len())),
+        };
+        whole.root(self)
+    }
+
+    /// The tree of each part whose text is `wanted`.
+    pub fn roots(&self, wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = Node<'_>> {
+        self.parts()
+            .iter()
+            .filter(move |part| wanted(&self.text[part.range.clone()]))
+            .filter_map(|part| part.root(self))
     }
 
     /// The smallest node that spans `range`.
     pub fn node_at(&self, range: &Range<usize>) -> Option<Node<'_>> {
-        self.root()?.descendant_for_byte_range(range.start, range.end)
+        self.root_at(range)?.descendant_for_byte_range(range.start, range.end)
+    }
+
+    /// The tree of the part that holds `range`.
+    fn root_at(&self, range: &Range<usize>) -> Option<Node<'_>> {
+        let part = &self.parts()[part::index_at(self.parts(), range.start)];
+        if range.end <= part.range.end { part.root(self) } else { self.root() }
     }
 
     pub fn source(&self, node: Node) -> &str {
         &self.text[node.byte_range()]
     }
 
-    /// The document with `text` instead, parsed again only around `changes`: each an old range and its new one, in order.
-    pub fn revised(&self, text: String, changes: &[(Range<usize>, Range<usize>)]) -> Self {
-        let revised = Self::new(&self.path, text, self.encoding);
-        let Some(Some(mut tree)) = self.tree.get().cloned() else { return revised };
-        for (old, new) in changes {
-            let start = advance(Point::default(), &revised.text[..new.start]);
-            tree.edit(&InputEdit {
-                start_byte: new.start,
-                old_end_byte: new.start + old.len(),
-                new_end_byte: new.end,
-                start_position: start,
-                old_end_position: advance(start, &self.text[old.clone()]),
-                new_end_position: advance(start, &revised.text[new.clone()]),
-            });
-        }
-        Self { tree: OnceLock::from(revised.parse(Some(&tree))), ..revised }
+    pub(super) fn parts(&self) -> &[Part] {
+        self.parts.get_or_init(|| part::split(self))
     }
 
-    fn parse(&self, previous: Option<&Tree>) -> Option<Tree> {
-        let mut parser = Parser::new();
-        parser.set_language(&self.grammar()?.language()).expect("the bundled grammars suit the bundled tree-sitter");
-        parser.parse(&self.text, previous)
-    }
-
-    /// Where the grammar stumbles. Valid upstream files have such places, so only new ones count.
-    pub fn parse_errors(&self) -> Vec<Range<usize>> {
-        let mut errors = vec![];
-        let mut pending = Vec::from_iter(self.root());
-        while let Some(node) = pending.pop() {
-            if node.is_error() || node.is_missing() {
-                errors.push(node.byte_range());
-            } else if node.has_error() {
-                pending.extend(node.children(&mut node.walk()));
-            }
-        }
-        errors
+    pub(super) fn with_parts(self, parts: Vec<Part>) -> Self {
+        Self { parts: parts.into(), ..self }
     }
 
     /// The line that holds `offset`, without its line end.
     pub fn line_at(&self, offset: usize) -> Range<usize> {
-        let start = self.text[..offset].rfind('\n').map_or(0, |at| at + 1);
-        let end = self.text[offset..].find('\n').map_or(self.text.len(), |at| offset + at);
+        let start = memchr::memrchr(b'\n', &self.text.as_bytes()[..offset]).map_or(0, |at| at + 1);
+        let end = memchr::memchr(b'\n', &self.text.as_bytes()[offset..]).map_or(self.text.len(), |at| offset + at);
         start..start + self.text[start..end].trim_end_matches('\r').len()
     }
 
@@ -156,11 +149,4 @@ impl Document {
 /// The 1-based number of the line that holds `offset`.
 pub fn line_number(text: &str, offset: usize) -> usize {
     memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1
-}
-
-fn advance(from: Point, over: &str) -> Point {
-    match over.rfind('\n') {
-        Some(last) => Point::new(from.row + line_number(over, last), over.len() - last - 1),
-        None => Point::new(from.row, from.column + over.len()),
-    }
 }

@@ -14,26 +14,49 @@ use super::{Document, Excerpt, elements, tokens};
 pub enum Keyword {
     Import,
     Export,
+    #[strum(to_string = "import type")]
+    ImportType,
+    #[strum(to_string = "export type")]
+    ExportType,
+}
+
+impl Keyword {
+    pub fn of_types(self) -> Self {
+        if self.is_import() { Self::ImportType } else { Self::ExportType }
+    }
+
+    fn is_import(self) -> bool {
+        matches!(self, Self::Import | Self::ImportType)
+    }
 }
 
 /// A top-level `import … from` or `export … from`.
 pub struct Clause<'a> {
     pub statement: Node<'a>,
     pub specifier: &'a str,
-    /// The braces, unless the statement has none or is only of types.
+    /// The braces, if the statement has them and is of the kind that was asked for: values or types.
     pub names: Option<Node<'a>>,
 }
 
 pub fn clauses(document: &Document, keyword: Keyword) -> Vec<Clause<'_>> {
-    let kind = format!("{keyword}_statement");
-    let statements =
-        document.root().map(elements).unwrap_or_default().into_iter().filter(|statement| statement.kind() == kind);
+    let (word, kind) =
+        if keyword.is_import() { ("import", "import_statement") } else { ("export", "export_statement") };
+    let is_of_types = keyword == keyword.of_types();
+    let may_hold = |text: &str| {
+        let mut rests = text.match_indices(word).map(|(at, _)| text[at + word.len()..].trim_start());
+        rests.any(|rest| keyword.is_import() || rest.starts_with(['{', '*', '/']) || rest.starts_with("type"))
+    };
+    let statements = document.roots(may_hold).flat_map(elements).filter(|statement| statement.kind() == kind);
     let clause = |statement| {
         let specifier = document.source(Node::child_by_field_name(&statement, "source")?).trim_matches(['"', '\'']);
         let braces = child(statement, "import_clause")
             .and_then(|clause| child(clause, "named_imports"))
             .or(child(statement, "export_clause"));
-        Some(Clause { statement, specifier, names: braces.filter(|_| child(statement, "type").is_none()) })
+        Some(Clause {
+            statement,
+            specifier,
+            names: braces.filter(|_| child(statement, "type").is_some() == is_of_types),
+        })
     };
     statements.filter_map(clause).collect()
 }
@@ -60,7 +83,7 @@ pub fn add(
     }
     let Some(list) = list.filter(|_| !listed.is_empty()) else {
         let statement = |_| format!("{keyword} {{ {} }} from '{specifier}'", missing.join(", "));
-        let first_code = document.root().and_then(|root| elements(root).first().map(Node::start_byte)).unwrap_or(0);
+        let first_code = document.roots(|_| true).flat_map(elements).next().map_or(0, |node| node.start_byte());
         // Packages come before siblings.
         let peer = clauses
             .iter()
@@ -78,17 +101,19 @@ pub fn add(
     Ok(missing.into_iter().map(in_order).collect())
 }
 
-/// Whether `module` declares and exports a value called `name`.
+/// Whether `module` exports something called `name`, by a declaration or in a list.
 pub fn exports(module: &Document, name: &str) -> bool {
-    let declarations = module
-        .root()
-        .map(elements)
-        .unwrap_or_default()
-        .into_iter()
-        .filter_map(|statement| statement.child_by_field_name("declaration"));
-    let mut names = declarations
-        .filter_map(|declared| child(declared, "variable_declarator").unwrap_or(declared).child_by_field_name("name"));
-    names.any(|node| module.source(node) == name)
+    let statements = module.roots(|text| text.contains("export") && text.contains(name)).flat_map(elements);
+    let mut exported = statements.filter(|statement| statement.kind() == "export_statement").flat_map(|statement| {
+        let declared = statement.child_by_field_name("declaration");
+        let listed = child(statement, "export_clause").map(elements).unwrap_or_default();
+        declared.map(|declared| child(declared, "variable_declarator").unwrap_or(declared)).into_iter().chain(listed)
+    });
+    exported.any(|node| {
+        node.child_by_field_name("alias")
+            .or(node.child_by_field_name("name"))
+            .is_some_and(|own| module.source(own) == name)
+    })
 }
 
 fn child<'a>(node: Node<'a>, kind: &str) -> Option<Node<'a>> {

@@ -4,25 +4,30 @@ mod document;
 mod erase;
 pub mod imports;
 pub mod operation;
+mod outline;
+mod part;
 mod pattern;
 mod predicate;
 mod problem;
+mod query;
 mod relax;
 pub mod rewrite;
+pub mod sections;
 mod site;
 pub mod splice;
 pub mod style;
 
 pub use document::{Document, Encoding, Grammar, line_number};
+pub use part::errors;
 pub use pattern::{Excerpt, GAP, Hit, Pattern, placeholders};
 pub use predicate::{elements, lineage, tokens};
 pub use problem::Problem;
-pub use site::{Site, Sites};
+pub use site::{Site, SiteFile, Sites};
 
 /// The capture that an operation applies to unless it names another.
 pub const SITE: &str = "site";
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("{path} is not UTF-8 text")]
     NotUtf8 { path: String },

@@ -8,7 +8,7 @@ use tree_sitter::Node;
 use super::Problem;
 use super::splice::Splice;
 use super::style::Style;
-use super::{Document, Excerpt, Hit, elements, lineage, placeholders};
+use super::{Document, Excerpt, Hit, elements, lineage, placeholders, sections};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operation {
@@ -22,7 +22,7 @@ pub enum Operation {
 }
 
 /// Nodes whose children stand on lines of their own.
-const BLOCKS: [&str; 7] =
+pub const BLOCKS: [&str; 7] =
     ["program", "statement_block", "switch_case", "switch_default", "class_body", "interface_body", "object_type"];
 
 /// One captured range of a match.
@@ -31,21 +31,25 @@ pub struct Place<'a> {
     pub style: Style<'a>,
     pub hit: &'a Hit,
     pub range: Range<usize>,
+    /// All that the edit removes from this file.
+    pub removed: &'a [Range<usize>],
 }
 
 impl Place<'_> {
-    pub fn splice(&self, operation: Operation, template: &str) -> Result<Splice, Problem> {
+    pub fn splice(&self, operation: Operation, template: &str) -> Result<Option<Splice>, Problem> {
         let Range { start, end } = self.range;
         let lines = template.strip_suffix('\n').unwrap_or(template);
-        Ok(match operation {
+        Ok(Some(match operation {
+            // All of the template was in sections that are left out.
+            Operation::Above | Operation::Below | Operation::Append if template.is_empty() => return Ok(None),
             Operation::Before => Splice::insert(start, self.fill(template, start)),
             Operation::After => Splice::insert(end, self.fill(template, start)),
             Operation::Replace => Splice::replace(start..end, self.fill(template, start)),
             Operation::Above => above(self.document, self.statement().start, |at| self.fill(lines, at)),
             Operation::Below => below(self.document, self.statement(), |at| self.fill(lines, at)),
             Operation::Append => append(self.document, self.delimited()?, &self.fill(template, start)),
-            Operation::Remove => Splice::delete(self.node().and_then(with_separator).unwrap_or(start..end)),
-        })
+            Operation::Remove => Splice::delete(self.removal()),
+        }))
     }
 
     /// The template, indented like the line at `offset`, with its placeholders replaced.
@@ -62,13 +66,25 @@ impl Place<'_> {
 
     /// The enclosing statement with its comments or, for a match in text, the enclosing lines.
     fn statement(&self) -> Range<usize> {
-        let in_block = |node| lineage(node, self.document).filter(|(parent, _)| BLOCKS.contains(&parent.kind())).last();
+        let in_block = |node| lineage(node).find(|(parent, _)| BLOCKS.contains(&parent.kind()));
         match self.node().and_then(in_block) {
             Some((_, statement)) => with_leading_comments(statement, self.document)..statement.end_byte(),
             None => {
                 let first = self.document.line_at(self.range.start).start;
                 first + self.document.indent_at(first).len()..self.document.line_at(self.range.end).end
             }
+        }
+    }
+
+    /// A statement goes with the lines that it has to itself, and a list's element with its comma.
+    fn removal(&self) -> Range<usize> {
+        let (Range { start, end }, text) = (self.range.clone(), &self.document.text);
+        match self.node() {
+            Some(node) if is_statement(node) && self.document.starts_line(start) && text[end..].starts_with('\n') => {
+                self.document.line_at(start).start..end + 1
+            }
+            Some(node) => with_separator(node, self.removed),
+            None => start..end,
         }
     }
 
@@ -79,6 +95,10 @@ impl Place<'_> {
             Problem::new("`append` needs a list or a string").showing([Excerpt::new(self.document, self.range.clone())])
         })
     }
+}
+
+fn is_statement(node: Node) -> bool {
+    node.parent().is_some_and(|parent| BLOCKS.contains(&parent.kind()))
 }
 
 /// Puts lines in front of what starts at `start`.
@@ -119,19 +139,24 @@ pub fn with_leading_comments(statement: Node, document: &Document) -> usize {
         let above = node
             .prev_sibling()
             .filter(|above| above.kind() == "comment" && document.starts_line(above.start_byte()))?;
-        (above.end_position().row + 1 >= node.start_position().row).then_some(above.byte_range())
+        let is_adjacent = document.text[above.end_byte()..node.start_byte()].matches('\n').count() <= 1;
+        (is_adjacent && !sections::is_marker(document.source(above))).then_some(above.byte_range())
     };
     let comments = successors(comment_above(&statement), |range| comment_above(&document.node_at(range)?));
     comments.last().map_or(statement.start_byte(), |range| range.start)
 }
 
-/// A list element with the comma that ties it to a neighbour.
-fn with_separator(element: Node) -> Option<Range<usize>> {
-    let comma = |node: Option<Node<'_>>| node.filter(|node| node.kind() == ",").map(|node| node.byte_range());
-    match comma(element.prev_sibling()) {
-        Some(before) => Some(before.start..element.end_byte()),
-        None => comma(element.next_sibling())
-            .and(element.next_named_sibling())
-            .map(|next| element.start_byte()..next.start_byte()),
+/// A list element with one comma: the one before it, unless it leads what is left once `removed` are gone.
+pub fn with_separator(element: Node, removed: &[Range<usize>]) -> Range<usize> {
+    let before = || successors(element.prev_sibling(), Node::prev_sibling).filter(|node| !node.is_extra());
+    let mut after = successors(element.next_sibling(), Node::next_sibling).skip_while(Node::is_extra);
+    let is_comma = |node: &Node| node.kind() == ",";
+    let leads = before().filter(Node::is_named).all(|earlier| removed.contains(&earlier.byte_range()));
+    match (before().next().filter(is_comma), after.next().filter(is_comma)) {
+        (Some(comma), _) if !leads => comma.start_byte()..element.end_byte(),
+        (_, Some(comma)) => {
+            element.start_byte()..after.next().filter(Node::is_named).map_or(comma.end_byte(), |next| next.start_byte())
+        }
+        _ => element.byte_range(),
     }
 }

@@ -2,31 +2,34 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use memchr::memmem;
 use regex::Regex;
 use serde::Serialize;
 
-use super::{Document, Error, SITE, Site, Sites, line_number, tokens};
+use super::{Document, Error, SITE, Site, line_number, tokens};
 
 /// In a `text` pattern, stands for as little text as possible.
 pub const GAP: char = '…';
+/// How much of a line is shown on either side of a place. A minified file is one line.
+const EXCERPT_REACH: usize = 400;
 
-pub enum Pattern<'a> {
-    Site(&'a Site),
-    Text(&'a str),
+pub enum Pattern {
+    Site(Arc<Site>),
+    Text(String),
     Regex(Regex),
     /// A token of code, so never a part of a comment.
-    Word(&'a str),
-    /// The file itself, for an edit that only exports.
+    Word(String),
+    /// The file itself, for an edit that only imports or exports.
     File,
 }
 
-impl Pattern<'_> {
-    pub fn find(&self, document: &Document, sites: &Sites) -> Result<Vec<Hit>, Error> {
+impl Pattern {
+    pub fn find(&self, document: &Document) -> Result<Vec<Hit>, Error> {
         let text = &document.text;
         Ok(match self {
-            Self::Site(site) => sites.find(site, document)?,
+            Self::Site(site) => site.find(document)?,
             Self::Text(pattern) => find_text(text, pattern).map(|range| Hit::textual([(SITE, range)])).collect(),
             Self::Regex(regex) => regex.captures_iter(text).map(|found| regex_hit(regex, &found)).collect(),
             Self::Word(word) => {
@@ -36,8 +39,17 @@ impl Pattern<'_> {
         })
     }
 
+    /// The names that a match may capture.
+    pub fn captures(&self) -> Vec<&str> {
+        match self {
+            Self::Site(site) => site.captures().collect(),
+            Self::Regex(regex) => regex.capture_names().flatten().chain([SITE]).collect(),
+            Self::Text(_) | Self::Word(_) | Self::File => vec![SITE],
+        }
+    }
+
     /// The lines to show someone who wonders why nothing matched.
-    pub fn near_misses(&self, document: &Document) -> Vec<Excerpt> {
+    pub fn near_misses<'a>(&'a self, document: &'a Document) -> impl Iterator<Item = Excerpt> + 'a {
         let clue = match self {
             Self::Site(site) => site.anchor.as_deref(),
             Self::Text(pattern) => pattern.split([GAP, '\n']).next(),
@@ -45,11 +57,11 @@ impl Pattern<'_> {
         };
         let occurrences = clue.into_iter().flat_map(|clue| find_text(&document.text, clue));
         let in_code = occurrences.filter(|range| document.node_at(range).is_none_or(|node| !node.is_extra()));
-        in_code.map(|range| Excerpt::new(document, range)).collect()
+        in_code.map(|range| Excerpt::new(document, range))
     }
 }
 
-impl std::fmt::Display for Pattern<'_> {
+impl std::fmt::Display for Pattern {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Self::Site(site) => write!(out, "the site `{}` ({})", site.name, site.description().trim_end_matches('.')),
@@ -127,6 +139,8 @@ pub struct Excerpt {
 impl Excerpt {
     pub fn new(document: &Document, range: Range<usize>) -> Self {
         let line = document.line_at(range.start);
+        let near = |offset: usize| document.text.floor_char_boundary(offset.clamp(line.start, line.end));
+        let line = near(range.start.saturating_sub(EXCERPT_REACH))..near(range.start + EXCERPT_REACH);
         let within = |offset: usize| offset.min(line.end) - line.start;
         Self {
             file: document.path.clone(),

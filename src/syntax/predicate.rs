@@ -64,13 +64,16 @@ impl Test {
         let mentions_any = |node: Node, words: &[String]| words.iter().any(|word| mentions(node, word));
         match self {
             Self::Mentions(words) => mentions_any(node, words),
-            Self::In(words) => lineage(node, document)
-                .filter_map(|(parent, child)| head(parent, child))
-                .any(|head| mentions_any(head, words)),
-            Self::Sees(words) => lineage(node, document)
+            Self::In(words) => {
+                lineage(node).filter_map(|(parent, child)| head(parent, child)).any(|head| mentions_any(head, words))
+            }
+            Self::Sees(words) => lineage(node)
                 .flat_map(|(parent, _)| parameter_names(parent))
                 .any(|name| words.iter().any(|word| document.source(name) == word)),
-            Self::First => node.parent().is_some_and(|list| elements(list).first() == Some(&node)),
+            Self::First => {
+                node.is_named()
+                    && successors(node.prev_named_sibling(), Node::prev_named_sibling).all(|earlier| earlier.is_extra())
+            }
             Self::Length(length) => elements(node).len() == *length,
             Self::Renamable { body, name } => {
                 let current = document.source(node);
@@ -100,12 +103,12 @@ pub fn elements(list: Node) -> Vec<Node> {
     list.named_children(&mut list.walk()).filter(|child| !child.is_extra()).collect()
 }
 
-/// Each ancestor of `node` from the root down, with its child on the way to `node`.
-pub fn lineage<'a>(node: Node<'a>, document: &'a Document) -> impl Iterator<Item = (Node<'a>, Node<'a>)> {
-    let step = move |parent: Node<'a>| {
-        (parent != node).then(|| parent.child_with_descendant(node).map(|child| (parent, child)))?
-    };
-    successors(document.root().and_then(step), move |&(_, child)| step(child))
+/// Each ancestor of `node` from its parent up, with its child on the way to `node`.
+pub fn lineage(node: Node) -> impl Iterator<Item = (Node, Node)> {
+    fn step(child: Node) -> Option<(Node, Node)> {
+        Some((child.parent()?, child))
+    }
+    successors(step(node), |&(parent, _)| step(parent))
 }
 
 /// What `parent` is known by, as seen from `child`: a name, a key, a case's value or an `if`'s condition.

@@ -4,6 +4,8 @@ use serde::Serialize;
 
 use super::Excerpt;
 
+const MOST_CANDIDATES: usize = 100;
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Problem {
     pub cause: String,
@@ -16,7 +18,7 @@ impl Problem {
     }
 
     pub fn showing(mut self, candidates: impl IntoIterator<Item = Excerpt>) -> Self {
-        self.candidates.extend(candidates);
+        self.candidates.extend(candidates.into_iter().take(MOST_CANDIDATES));
         self.candidates.dedup_by(|a, b| (&a.file, a.line) == (&b.file, b.line));
         self
     }

@@ -3,7 +3,7 @@
 //! For each node kind in a pattern, tree-sitter walks the grammar's parse table to prove that such
 //! a tree can exist. For TypeScript that takes longer than parsing every file we read. It skips
 //! the proof for a wildcard, so `(kind …)` becomes `(_ …) @kind.kind`, and the kind is compared on
-//! each match instead. The proof still runs where it belongs: when recipes are linted.
+//! each match instead. Only the built-in queries are relaxed, and tests/sites holds each equal to its exact form.
 
 use tree_sitter::Node;
 
@@ -44,7 +44,10 @@ pub fn relax(query: &str) -> Option<Relaxed> {
         if is_kind && open.iter().all(Option::is_none) {
             // tree-sitter starts a wildcard's pattern at its first child, if that is a token.
             let first_child = tokens[index + 1..].iter().find(|token| !token.ends_with(':'))?;
-            if std::mem::replace(&mut has_root, true) || token == "_" || first_child.starts_with(['"', '[']) {
+            if std::mem::replace(&mut has_root, true)
+                || ["_", "program"].contains(&token)
+                || first_child.starts_with(['"', '['])
+            {
                 return None;
             }
             roots.push(token.to_string());
@@ -58,7 +61,10 @@ pub fn relax(query: &str) -> Option<Relaxed> {
             {
                 return None;
             }
-            _ if WORD_PREDICATES.contains(&token) => words.last_mut()?.extend(plain_words(tokens.get(index + 2..)?)),
+            // A predicate on a capture that only one alternative has also holds where that is missing.
+            _ if WORD_PREDICATES.contains(&token) && !tokens.contains(&"[") => {
+                words.last_mut()?.extend(plain_words(tokens.get(index + 2..)?))
+            }
             _ if is_kind => *open.last_mut()? = Some(token),
             _ => {}
         }
@@ -105,36 +111,4 @@ fn tokenize(query: &str) -> Vec<&str> {
         rest = after.trim_start();
     }
     tokens
-}
-
-#[cfg(test)]
-mod tests {
-    use super::relax;
-
-    #[test]
-    fn kinds_become_wildcards() {
-        let relaxed =
-            relax("; (a (b))\n((call f: (name) (_ \"\\\")\")) @site (#eq? @site \"(x)\"))\n(other) @site").unwrap();
-        assert_eq!(
-            relaxed.source,
-            "( ( _ f: ( _ ) @kind.name ( _ \"\\\")\" ) ) @kind.call @site ( #eq? @site \"(x)\" ) ) ( _ ) @kind.other @site\n"
-        );
-        assert_eq!(relaxed.roots, ["call", "other"]);
-        assert_eq!(relaxed.words, [vec![vec!["(x)"]], vec![]]);
-    }
-
-    #[test]
-    fn a_query_whose_meaning_could_change_is_left_alone() {
-        for query in [
-            "(a (b)*) @site",
-            "(a) @site @x @y",
-            "((a) (b) @site)",
-            "(a (expression)) @site",
-            "(_ (a)) @site",
-            "(a f: \"b\") @site",
-            "(ERROR) @site",
-        ] {
-            assert!(relax(query).is_none(), "{query}");
-        }
-    }
 }

@@ -22,12 +22,15 @@ pub struct Style<'a> {
 impl<'a> Style<'a> {
     /// Taken from the first indented line, string and statement.
     pub fn of(document: &'a Document) -> Self {
-        let Some(root) = document.root().filter(|_| document.is_code()) else { return TEMPLATE };
+        if !document.is_code() {
+            return TEMPLATE;
+        }
+        let first = |wanted: &dyn Fn(Node) -> bool| document.roots(|_| true).find_map(|root| first(root, wanted));
         Self {
             indent: indentation(document).unwrap_or(TEMPLATE_INDENT),
-            double_quotes: first(root, &|node| node.kind() == "string")
+            double_quotes: first(&|node| node.kind() == "string")
                 .is_some_and(|node| document.source(node).starts_with('"')),
-            semicolons: first(root, &takes_semicolon).is_some_and(|node| last_token(node).kind() == ";"),
+            semicolons: first(&takes_semicolon).is_some_and(|node| last_token(node).kind() == ";"),
         }
     }
 
@@ -90,6 +93,6 @@ fn last_token(statement: Node) -> Node {
     statement.children(&mut statement.walk()).filter(|child| !child.is_extra()).last().unwrap_or(statement)
 }
 
-fn first<'a>(node: Node<'a>, wanted: &impl Fn(Node) -> bool) -> Option<Node<'a>> {
+fn first<'a>(node: Node<'a>, wanted: &dyn Fn(Node) -> bool) -> Option<Node<'a>> {
     if wanted(node) { Some(node) } else { node.children(&mut node.walk()).find_map(|child| first(child, wanted)) }
 }

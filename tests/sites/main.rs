@@ -4,7 +4,7 @@ use std::fs;
 use std::ops::Range;
 
 use dsh_corepatch::recipe::Cookbook;
-use dsh_corepatch::syntax::{Document, Encoding, Site, Sites};
+use dsh_corepatch::syntax::{Document, Encoding, Site, SiteFile, errors};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 
@@ -15,6 +15,11 @@ struct Case {
 
 fn book() -> Cookbook {
     Cookbook::load(&[""; 0]).unwrap()
+}
+
+fn exact(site: &Site) -> Site {
+    let path = format!("{}/queries/{}.scm", env!("CARGO_MANIFEST_DIR"), site.name);
+    Site::exact(SiteFile { name: site.name.clone(), source: fs::read_to_string(&path).unwrap(), path })
 }
 
 fn cases(site: &Site) -> Vec<Case> {
@@ -29,8 +34,8 @@ fn document(site: &Site, text: String) -> Document {
     Document::new(if site.name.starts_with("pinned") { "case.json" } else { "case.ts" }, text, Encoding::default())
 }
 
-fn found(site: &Site, document: &Document, sites: &Sites) -> Vec<Range<usize>> {
-    sites.find(site, document).unwrap().iter().map(|hit| hit.site()).collect()
+fn found(site: &Site, document: &Document) -> Vec<Range<usize>> {
+    site.find(document).unwrap().iter().map(|hit| hit.site()).collect()
 }
 
 /// The places after a token where any whitespace or comment may go without changing the program.
@@ -51,8 +56,8 @@ fn gaps(document: &Document) -> Vec<usize> {
 #[test]
 fn the_built_in_recipes_pass_their_own_lint() {
     let book = book();
-    Sites::check(book.sites().iter()).unwrap();
-    book.lint(0).unwrap();
+    book.sites().iter().for_each(|site| exact(site).check().unwrap());
+    assert!(!book.companions().is_empty());
 }
 
 #[test]
@@ -65,9 +70,9 @@ fn each_query_matches_exactly_the_marked_places() {
         }
         for Case { title, marked } in cases {
             let document = document(site, marked.replace(['«', '»'], ""));
-            assert!(document.parse_errors().is_empty(), "{}: {title}", site.name);
+            assert!(errors(document.root().unwrap()).is_empty(), "{}: {title}", site.name);
             let mut text = document.text.clone();
-            for range in found(site, &document, book.sites()).into_iter().rev() {
+            for range in found(site, &document).into_iter().rev() {
                 text.insert(range.end, '»');
                 text.insert(range.start, '«');
             }
@@ -97,7 +102,7 @@ fn layout_and_comments_never_change_what_matches() {
     for site in book.sites().iter() {
         for Case { title, marked } in cases(site) {
             let clean = document(site, marked.replace(['«', '»'], ""));
-            let (gaps, expected) = (gaps(&clean), found(site, &clean, book.sites()));
+            let (gaps, expected) = (gaps(&clean), found(site, &clean));
             let fillers = prop::collection::vec(prop::sample::select(noise.to_vec()), gaps.len());
             let outcome = TestRunner::new(config.clone()).run(&fillers, |fillers| {
                 let mut text = clean.text.clone();
@@ -111,8 +116,7 @@ fn layout_and_comments_never_change_what_matches() {
                             .map(|(_, filler)| filler.len())
                             .sum::<usize>()
                 };
-                let starts: Vec<_> =
-                    found(site, &document(site, text), book.sites()).iter().map(|range| range.start).collect();
+                let starts: Vec<_> = found(site, &document(site, text)).iter().map(|range| range.start).collect();
                 prop_assert_eq!(starts, Vec::from_iter(expected.iter().map(|range| moved(range.start))));
                 Ok(())
             });

@@ -1,0 +1,200 @@
+//! Where a file's top-level statements start, found without parsing it.
+//!
+//! Only comments, literals and brackets are followed. Where that is not enough to be sure, as with
+//! a `/` that could start a regular expression, the outline ends and the rest is parsed as one part.
+
+use std::ops::Range;
+
+use memchr::{memchr, memmem};
+
+/// A `/` after one of these starts a regular expression.
+const BEFORE_OPERAND: &str = "return typeof case do else in void delete throw new instanceof default extends";
+/// These may be keywords or names, or lead to a `(…)` after which a statement starts.
+const UNDECIDED: &str = "if for while with await yield of as satisfies";
+/// At the start of a line, these go on with the statement before.
+const CONTINUING: &str = "else catch finally while from as satisfies in instanceof extends implements with assert is";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Token {
+    LineEnd,
+    Comment,
+    Literal,
+    Word,
+    Mark(u8),
+}
+
+/// What a `/` would be at this point.
+#[derive(Clone, Copy, PartialEq)]
+enum Slash {
+    Regex,
+    Division,
+    Either,
+}
+
+struct Lexer<'a> {
+    text: &'a str,
+    at: usize,
+    /// Each open bracket, `` ` `` for a `${`, with what a `/` after its partner would be.
+    open: Vec<(u8, Slash)>,
+    slash: Slash,
+    last: &'a str,
+}
+
+/// The offset of each line that surely starts a top-level statement, or the comments above one.
+pub fn cuts(text: &str) -> Vec<usize> {
+    let (mut lexer, mut cuts) = (Lexer::new(text), vec![]);
+    // Whether a statement may have ended, and whether a `)` could be the end of its head instead.
+    let (mut is_complete, mut has_head) = (false, false);
+    let mut cut = None;
+    while let Some((token, range)) = lexer.next() {
+        match token {
+            _ if !lexer.open.is_empty() => (is_complete, cut) = (false, None),
+            Token::LineEnd => cut = cut.or(is_complete.then_some(range.end)),
+            Token::Comment => {}
+            _ => {
+                let source = &text[range];
+                if let Some(cut) = cut.take().filter(|_| token == Token::Word && !is_among(CONTINUING, source)) {
+                    cuts.push(cut);
+                    has_head = false;
+                }
+                has_head |= source == "@" || token == Token::Word && is_among(UNDECIDED, source);
+                is_complete = match token {
+                    Token::Mark(b';') => true,
+                    Token::Literal | Token::Mark(b'}' | b']' | b')') => !has_head,
+                    _ => false,
+                };
+            }
+        }
+    }
+    cuts
+}
+
+/// Whether `new` is `old` but for the insides of strings and comments, so that it parses as `old` does.
+pub fn has_same_code(old: &str, new: &str, changed: &[Range<usize>]) -> bool {
+    let (mut before, mut after) = (Lexer::new(old), Lexer::new(new));
+    let mut insides = 0;
+    while let (Some((kind, was)), Some((token, is))) = (before.next(), after.next()) {
+        let within = changed.iter().filter(|range| is.start < range.start && range.end < is.end).count();
+        let (was, is) = (&old[was], &new[is]);
+        let is_prose = match token {
+            Token::Comment => was.contains('\n') == is.contains('\n'),
+            Token::Literal => is.starts_with(['"', '\'']) && !is.contains("\\u") && !is.contains("\\x"),
+            _ => false,
+        };
+        if kind != token || was != is && !is_prose {
+            return false;
+        }
+        insides += within;
+    }
+    (before.at, after.at, insides) == (old.len(), new.len(), changed.len())
+}
+
+fn is_among(words: &str, word: &str) -> bool {
+    memmem::find(words.as_bytes(), word.as_bytes()).is_some() && words.split(' ').any(|each| each == word)
+}
+
+fn is_in_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'#')
+}
+
+impl<'a> Lexer<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, at: 0, open: vec![], slash: Slash::Regex, last: "" }
+    }
+
+    /// `None` at the end, and wherever the next token is in doubt.
+    fn next(&mut self) -> Option<(Token, Range<usize>)> {
+        self.at += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
+        let (token, length) = self.measure()?;
+        let range = self.at..self.at + length;
+        let source = self.text.get(range.clone())?;
+        if matches!(token, Token::LineEnd | Token::Comment) {
+            // A new line may be a new statement.
+            if self.slash == Slash::Division && source.contains('\n') {
+                self.slash = Slash::Either;
+            }
+        } else {
+            self.slash = self.follow(token, source)?;
+            self.last = source;
+        }
+        self.at = range.end;
+        Some((token, range))
+    }
+
+    fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    fn measure(&self) -> Option<(Token, usize)> {
+        let rest = self.rest();
+        let line = || &rest[..memchr(b'\n', rest).unwrap_or(rest.len())];
+        let in_template = self.open.last().is_some_and(|(bracket, _)| *bracket == b'`');
+        Some(match *rest {
+            [b'\n', ..] => (Token::LineEnd, 1),
+            [b'/', b'/', ..] | [b'#', b'!', ..] => (Token::Comment, line().len()),
+            [b'/', b'*', ..] => (Token::Comment, memmem::find(&rest[2..], b"*/")? + 4),
+            [b'/', ..] => match self.slash {
+                Slash::Regex => (Token::Literal, literal_length(rest)?),
+                Slash::Either if line()[1..].contains(&b'/') => return None,
+                _ => (Token::Mark(b'/'), 1),
+            },
+            [b'"' | b'\'' | b'`', ..] => (Token::Literal, literal_length(rest)?),
+            [b'}', ..] if in_template => (Token::Literal, literal_length(rest)?),
+            [first, ..] if is_in_word(first) => {
+                (Token::Word, rest.iter().take_while(|byte| is_in_word(**byte)).count())
+            }
+            [first, ..] if first.is_ascii_punctuation() && first != b'\\' => (Token::Mark(first), 1),
+            _ => return None,
+        })
+    }
+
+    /// Keeps count of the brackets, and says what a `/` after this token would be.
+    fn follow(&mut self, token: Token, source: &str) -> Option<Slash> {
+        let mut close = |bracket| self.open.pop().filter(|(open, _)| *open == bracket).map(|(_, slash)| slash);
+        Some(match token {
+            Token::Mark(b')') => close(b'(')?,
+            Token::Mark(b']') => close(b'[')?,
+            Token::Mark(b'}') => close(b'{')?,
+            Token::Mark(bracket @ (b'(' | b'[' | b'{')) => {
+                let ends_operand = bracket == b'[' || bracket == b'(' && !is_among(UNDECIDED, self.last);
+                self.open.push((bracket, if ends_operand { Slash::Division } else { Slash::Either }));
+                Slash::Regex
+            }
+            // As a prefix it wants an operand, and as a suffix it has had one.
+            Token::Mark(b'!') => self.slash,
+            Token::Mark(b'+' | b'-') if source == self.last => Slash::Either,
+            Token::Mark(b'>') if self.last != "=" => Slash::Either,
+            Token::Mark(b'.') => Slash::Either,
+            Token::Mark(_) => Slash::Regex,
+            Token::Word if self.last == "." => Slash::Division,
+            Token::Word if is_among(BEFORE_OPERAND, source) => Slash::Regex,
+            Token::Word if is_among(UNDECIDED, source) => Slash::Either,
+            Token::Literal => {
+                if source.starts_with('}') {
+                    close(b'`')?;
+                }
+                let opens = source.ends_with("${");
+                self.open.extend(opens.then_some((b'`', Slash::Regex)));
+                if opens { Slash::Regex } else { Slash::Division }
+            }
+            _ => Slash::Division,
+        })
+    }
+}
+
+/// The length of a string, a regular expression, or a template up to its end or its next `${`.
+fn literal_length(text: &[u8]) -> Option<usize> {
+    let closer = if text[0] == b'}' { b'`' } else { text[0] };
+    let (mut at, mut in_class) = (1, false);
+    loop {
+        match (*text.get(at)?, closer) {
+            (b'\\', _) => at += 1,
+            (b'$', b'`') if text.get(at + 1) == Some(&b'{') => return Some(at + 2),
+            (b'\n', b'"' | b'\'' | b'/') => return None,
+            (bracket @ (b'[' | b']'), b'/') => in_class = bracket == b'[',
+            (byte, _) if byte == closer && !in_class => return Some(at + 1),
+            _ => {}
+        }
+        at += 1;
+    }
+}
