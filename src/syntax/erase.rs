@@ -56,6 +56,7 @@ pub fn erasure(node: Node, document: &Document) -> Option<Erasure> {
         "export_statement" if node.child_by_field_name("declaration").is_some_and(is_type_declaration) => {
             whole_statement()
         }
+        "export_statement" if token("=").is_some() || token("namespace").is_some() => Erasure::Unsupported,
         "import_specifier" | "export_specifier" if token("type").is_some() => Erasure::Unsupported,
         _ if is_type_declaration(node) => whole_statement(),
         kind if UNSUPPORTED.contains(&kind) => Erasure::Unsupported,

@@ -93,6 +93,14 @@ fn last_token(statement: Node) -> Node {
     statement.children(&mut statement.walk()).filter(|child| !child.is_extra()).last().unwrap_or(statement)
 }
 
-fn first<'a>(node: Node<'a>, wanted: &dyn Fn(Node) -> bool) -> Option<Node<'a>> {
-    if wanted(node) { Some(node) } else { node.children(&mut node.walk()).find_map(|child| first(child, wanted)) }
+fn first<'a>(root: Node<'a>, wanted: &dyn Fn(Node) -> bool) -> Option<Node<'a>> {
+    let mut cursor = root.walk();
+    while !wanted(cursor.node()) {
+        if !cursor.goto_first_child() {
+            while !cursor.goto_next_sibling() {
+                cursor.goto_parent().then_some(())?;
+            }
+        }
+    }
+    Some(cursor.node())
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use dsh_corepatch::recipe::Cookbook;
 use dsh_corepatch::syntax::{Document, Encoding, Site, SiteFile, errors};
 use proptest::prelude::*;
+use proptest::sample::Index;
 use proptest::test_runner::{RngSeed, TestRunner};
 
 struct Case {
@@ -20,6 +21,15 @@ fn book() -> Cookbook {
 fn exact(site: &Site) -> Site {
     let path = format!("{}/queries/{}.scm", env!("CARGO_MANIFEST_DIR"), site.name);
     Site::exact(SiteFile { name: site.name.clone(), source: fs::read_to_string(&path).unwrap(), path })
+}
+
+fn runner(cases: u32) -> TestRunner {
+    TestRunner::new(ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })
 }
 
 fn cases(site: &Site) -> Vec<Case> {
@@ -92,19 +102,13 @@ fn layout_and_comments_never_change_what_matches() {
         "/* throw new Error('rejected') */",
         "// WIDER_MODES exec escalationModes sandbox_permissions async\n",
     ];
-    let config = ProptestConfig {
-        cases: 24,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    };
     let book = book();
     for site in book.sites().iter() {
         for Case { title, marked } in cases(site) {
             let clean = document(site, marked.replace(['«', '»'], ""));
             let (gaps, expected) = (gaps(&clean), found(site, &clean));
             let fillers = prop::collection::vec(prop::sample::select(noise.to_vec()), gaps.len());
-            let outcome = TestRunner::new(config.clone()).run(&fillers, |fillers| {
+            let outcome = runner(24).run(&fillers, |fillers| {
                 let mut text = clean.text.clone();
                 gaps.iter().zip(&fillers).rev().for_each(|(at, filler)| text.insert_str(*at, filler));
                 let moved = |start: usize| {
@@ -122,5 +126,57 @@ fn layout_and_comments_never_change_what_matches() {
             });
             outcome.unwrap_or_else(|error| panic!("{}: {title}: {error}", site.name));
         }
+    }
+}
+
+/// Each token's range, so that a case can be changed into code that nearly matches.
+fn tokens(document: &Document) -> Vec<Range<usize>> {
+    let (mut tokens, mut pending) = (vec![], Vec::from_iter(document.root()));
+    while let Some(node) = pending.pop() {
+        tokens.extend((node.child_count() == 0).then(|| node.byte_range()));
+        pending.extend(node.children(&mut node.walk()));
+    }
+    tokens
+}
+
+/// Built-in queries run relaxed, from their anchors and on parts of a file. None of that may show.
+#[test]
+fn each_query_finds_exactly_what_its_exact_form_finds_in_the_whole_file() {
+    let book = book();
+    for site in book.sites().iter() {
+        let (exact, cases) = (exact(site), cases(site));
+        let texts: Vec<_> = cases.iter().map(|case| case.marked.replace(['«', '»'], "")).collect();
+        let picks =
+            prop::collection::vec(prop::sample::select(texts), 1..=if site.name.starts_with("pinned") { 1 } else { 3 });
+        let changes = prop::collection::vec(any::<(Index, Index, Index)>(), 0..3);
+        let outcome = runner(150).run(&(picks, changes), |(picks, changes)| {
+            let mut text = picks.join("\n");
+            for (place, other, how) in changes {
+                let tokens = tokens(&document(site, text.clone()));
+                let (at, other) = (place.get(&tokens).clone(), &text[other.get(&tokens).clone()]);
+                let own = &text[at.clone()];
+                let forms = [
+                    other.into(),
+                    format!("{own}, {other}"),
+                    format!("({own})"),
+                    format!("/* {other} */ {own}"),
+                    format!("{own}.{other}"),
+                ];
+                text.replace_range(at, how.get::<String>(&forms));
+            }
+            let document = document(site, text);
+            // A site in code that does not parse is refused, whatever matched there.
+            if errors(document.root().unwrap()).is_empty() {
+                let captured = |form: &Site| {
+                    let hits = form.find(&document).unwrap();
+                    Vec::from_iter(
+                        hits.iter().map(|hit| Vec::from_iter(exact.captures().map(|name| hit.capture(name)))),
+                    )
+                };
+                prop_assert_eq!(captured(site), captured(&exact), "{}", document.text);
+            }
+            Ok(())
+        });
+        outcome.unwrap_or_else(|error| panic!("{}: {error}", site.name));
     }
 }
