@@ -1,12 +1,12 @@
 //! Where a target keeps DSH's packages, and what it calls them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::Error;
-use crate::tree::{Tree, join};
+use crate::tree::{self, Tree, join};
 
 pub const UPSTREAM_PREFIX: &str = "@deepseek-ai/dsh-";
 const UPSTREAM_CORDIS: &str = "@deepseek-ai/cordis";
@@ -88,6 +88,8 @@ impl Naming {
 pub struct Manifest {
     pub name: String,
     pub version: String,
+    /// What the package tells DSH about itself.
+    pub(super) dsh: serde_json::Value,
     dependencies: BTreeMap<String, String>,
     peer_dependencies: BTreeMap<String, String>,
 }
@@ -159,7 +161,11 @@ impl Layout {
         if self.packages.values().any(|package| package.dir == dir) {
             return Ok(());
         }
-        let name = tree.read(&join(&dir, "package.json"))?.and_then(|bytes| self.naming.dependent_name(&bytes));
+        let manifest = match tree.read(&join(&dir, "package.json")) {
+            Err(error) if matches!(error.downcast_ref(), Some(tree::Error::LinkLeadsOut { .. })) => None,
+            other => other?,
+        };
+        let name = manifest.and_then(|bytes| self.naming.dependent_name(&bytes));
         if let Some(name) = name.filter(|name| name.starts_with(self.naming.scope())) {
             // A package that was copied and not renamed must not hide its original.
             let key = if self.dependents.contains_key(&name) { format!("{name} in {dir}") } else { name };
@@ -204,21 +210,27 @@ fn find_root(tree: &dyn Tree, label: &str) -> Result<(String, Vec<String>)> {
         if let Some(only) = found.pop() {
             return Ok(only);
         }
-        level = subdirs(tree, &level)?;
+        level = entries(tree, &level)?.into_iter().filter(|(is_link, _)| !is_link).map(|(_, dir)| dir).collect();
     }
     Err(Error::NotSource { target: label.into() }.into())
 }
 
+/// Each folder once, however many links lead to it, and by its own name if it is among them.
 fn subdirs(tree: &dyn Tree, parents: &[String]) -> Result<Vec<String>> {
-    let mut dirs = vec![];
-    for parent in parents {
-        dirs.extend(
-            tree.list(parent)?
-                .iter()
-                .filter(|entry| entry.is_dir && entry.is_searchable())
-                .map(|entry| join(parent, &entry.name)),
-        );
-    }
+    let (mut dirs, mut seen) = (vec![], HashSet::new());
+    let entries = entries(tree, parents)?;
+    let has_links = entries.iter().any(|(is_link, _)| *is_link);
+    dirs.extend(entries.into_iter().map(|(_, dir)| dir).filter(|dir| !has_links || seen.insert(tree.identity(dir))));
     dirs.sort();
     Ok(dirs)
+}
+
+/// The folders in `parents`, each with whether it is a link. Those come last.
+fn entries(tree: &dyn Tree, parents: &[String]) -> Result<BTreeSet<(bool, String)>> {
+    let mut entries = BTreeSet::new();
+    for parent in parents {
+        let dirs = tree.list(parent)?.into_iter().filter(|entry| entry.is_dir && entry.is_searchable());
+        entries.extend(dirs.map(|entry| (entry.is_link, join(parent, &entry.name))));
+    }
+    Ok(entries)
 }

@@ -1,17 +1,24 @@
 //! Where DSH is: releases, source layouts, installs, launchers and homes.
 
+mod copies;
 mod fetch;
+mod folder;
 pub mod home;
 mod install;
-mod launcher;
+mod launch;
 mod layout;
+mod packed;
 pub mod pin;
+mod places;
 pub mod release;
+mod search;
 mod unit;
+mod wrapper;
 
 use std::path::PathBuf;
 
 pub use install::Install;
+pub use launch::{Candidate, Launch};
 pub use layout::{ANCHOR_PACKAGE, Flavor, Layout, Manifest, Naming, Package, UPSTREAM_PREFIX};
 pub use unit::Unit;
 
@@ -23,6 +30,15 @@ pub enum Error {
     SeveralSources { target: String, found: Vec<String> },
     #[error("found no installed DSH {place}")]
     NoInstall { place: String },
+    #[error("cannot tell which DSH you start: {reason}")]
+    SeveralInstalls { reason: String, candidates: Vec<Candidate> },
     #[error("{} is {what}, whose files cannot be patched in place", .path.display())]
-    Packed { path: PathBuf, what: &'static str },
+    Packed { path: PathBuf, what: &'static str, home: Option<PathBuf> },
+}
+
+impl Error {
+    /// Of the `homes` that launchers choose, the last to be chosen counts.
+    fn packed(path: PathBuf, what: &'static str, mut homes: Vec<PathBuf>) -> Self {
+        Self::Packed { path, what, home: homes.pop() }
+    }
 }

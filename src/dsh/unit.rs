@@ -5,10 +5,11 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Layout, Manifest};
+use super::{Error, Layout, Manifest};
 use crate::tree::{Disk, join};
 
 /// A folder that is patched as a whole and has undo data of its own: a source tree, an install or a profile.
+#[derive(Clone)]
 pub struct Unit {
     pub disk: Disk,
     /// The way to `disk` from the folder that the user named, or from nowhere for a profile.
@@ -27,6 +28,15 @@ impl Unit {
             package.dir.drain(..join(&prefix, "").len());
         }
         Ok(Self { disk: Disk::open(&given.resolve(&prefix)?)?, prefix, layouts: vec![layout] })
+    }
+
+    /// Nix takes every write permission from its store, which does not hold root back.
+    pub fn require_writable(&self) -> Result<(), Error> {
+        let root = self.disk.root();
+        match cfg!(unix) && root.metadata().is_ok_and(|folder| folder.permissions().readonly()) {
+            true => Err(Error::packed(root.into(), "a read-only store", vec![])),
+            false => Ok(()),
+        }
     }
 
     /// `path` as it is shown to the user.

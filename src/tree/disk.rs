@@ -16,7 +16,7 @@ pub struct Disk {
 
 impl Disk {
     pub fn open(root: &Path) -> Result<Self> {
-        Ok(Self { root: dunce::canonicalize(root).with_context(|| format!("cannot open {}", root.display()))? })
+        Ok(Self { root: real_path(root).with_context(|| format!("cannot open {}", root.display()))? })
     }
 
     pub fn root(&self) -> &Path {
@@ -27,9 +27,8 @@ impl Disk {
     pub fn resolve(&self, path: &str) -> Result<PathBuf> {
         let written = self.root.join(path);
         let existing = written.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap_or(&self.root);
-        let real = dunce::canonicalize(existing)
-            .ok()
-            .filter(|real| real.starts_with(&self.root) || Path::new(path).is_absolute());
+        let real =
+            real_path(existing).ok().filter(|real| real.starts_with(&self.root) || Path::new(path).is_absolute());
         let mut real = real.ok_or_else(|| Error::LinkLeadsOut { path: written.display().to_string() })?;
         real.extend(written.strip_prefix(existing)?);
         Ok(real)
@@ -67,6 +66,21 @@ impl Tree for Disk {
             .and_then(|entries| entries.into_iter().flatten().map(entry).collect::<io::Result<_>>());
         entries.with_context(|| format!("cannot list {}", dir.display()))
     }
+
+    fn identity(&self, dir: &str) -> String {
+        real_path(&self.root.join(dir)).map_or(dir.into(), |real| self.name_of(&real))
+    }
+}
+
+/// As `fs::canonicalize`, but without Windows' `\\?\` whatever the length, so that a long path starts with its root.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    let real = fs::canonicalize(path)?;
+    let Some(plain) = real.to_str().and_then(|real| real.strip_prefix(r"\\?\")) else { return Ok(real) };
+    Ok(match plain.strip_prefix("UNC") {
+        Some(share) => format!(r"\{share}").into(),
+        None if plain.get(1..2) == Some(":") => plain.into(),
+        None => real,
+    })
 }
 
 /// Turns "no such file" into `None`.

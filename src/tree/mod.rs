@@ -7,7 +7,7 @@ use anyhow::Result;
 use git2::{ObjectType, Oid};
 
 pub use commit::Commit;
-pub use disk::{Disk, unless_missing};
+pub use disk::{Disk, real_path, unless_missing};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -25,6 +25,10 @@ pub trait Tree: Sync {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>>;
     /// A directory that does not exist is empty.
     fn list(&self, dir: &str) -> Result<Vec<Entry>>;
+    /// The same for all the ways that links give to one directory.
+    fn identity(&self, dir: &str) -> String {
+        dir.into()
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]

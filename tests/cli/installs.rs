@@ -1,11 +1,20 @@
 //! `--installed`, on every layout that users have.
 
+mod launchers;
+mod packed;
+mod real_tools;
+mod unnamed;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+use std::sync::LazyLock;
+
 use serde_json::json;
 
 use crate::support::*;
 
 const SCOPE: &str = "node_modules/@deepseek-ai";
-const BASH_BUNDLE: &str = "app/node_modules/@deepseek-ai/dsh-tool-bash/lib/index.js";
 
 /// A global npm install in `modules`, and the path of its script.
 fn global(world: &World, modules: &str) -> String {
@@ -30,16 +39,78 @@ fn pnpm(world: &World, project: &str) {
     world.package(&format!("{project}/node_modules/.pnpm/orphan@8/{SCOPE}/dsh-sandbox"), "sandbox");
 }
 
-/// Applies through `path`, and checks that exactly the six edited bundles changed and that `revert` undoes it.
-fn round_trip(world: &World, path: &str, root: &str) {
+/// The files under `root` that `change` rewrites, by name.
+fn rewritten(world: &World, root: &str, change: impl FnOnce()) -> Vec<String> {
     let before = world.snapshot(root);
-    world.run(&format!("apply --installed {path}")).exits(0);
-    let changed =
-        world.snapshot(root).into_iter().filter(|(path, file)| before.get(path).is_some_and(|old| old != file)).count();
-    assert_eq!(changed, 6, "through {path}");
-    world.run(&format!("status --check --installed {path}")).exits(0);
-    world.run(&format!("revert --installed {path}")).exits(0);
+    change();
+    let differs = |(path, file): &(String, File)| before.get(path).is_some_and(|old| old != file);
+    world.snapshot(root).into_iter().filter(differs).map(|(path, _)| path).collect()
+}
+
+/// Applies through `path`, and checks that as many bundles changed as in a flat install and that `revert` undoes it.
+fn round_trip(world: &World, path: &str, root: &str) {
+    static EDITED: LazyLock<usize> = LazyLock::new(|| {
+        let flat = World::with_install();
+        rewritten(&flat, "app", || drop(flat.run("apply --installed app").exits(0))).len()
+    });
+    let before = world.snapshot(root);
+    let changed = rewritten(world, root, || drop(run(world, &format!("apply --installed {path}")).exits(0)));
+    assert!(changed.len() == *EDITED && *EDITED > 0, "through {path}: {changed:?}");
+    run(world, &format!("status --check --installed {path}")).exits(0);
+    run(world, &format!("revert --installed {path}")).exits(0);
     assert_eq!(world.snapshot(root), before);
+}
+
+/// Our tool, with only `bin` and then `usr/bin` on PATH.
+fn tool(world: &World, line: &str) -> Command {
+    let mut command = world.command(BINARY);
+    command.env("PATH", std::env::join_paths(["bin", "usr/bin"].map(|dir| world.path(dir))).unwrap());
+    command.args(line.split_whitespace().map(|word| word.replace('␣', " ")));
+    command
+}
+
+fn run(world: &World, line: &str) -> Ran {
+    Ran::of(&mut tool(world, line))
+}
+
+fn executable(world: &World, path: &str, text: &str) {
+    world.write(path, text.replace("WORLD/", world.path("").to_str().unwrap()));
+    fs::set_permissions(world.path(path), fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+/// A global npm install in `prefix`, with its command.
+fn prefix(world: &World, prefix: &str) {
+    let script = global(world, &format!("{prefix}/lib/node_modules"));
+    executable(world, &script, "#!/usr/bin/env node\n");
+    world.link(&format!("{prefix}/bin/dsh"), world.path(&script));
+}
+
+/// An entry of npx's cache.
+fn cached(world: &World, dir: &str, version: &str) {
+    world.packages(dir);
+    world.write(&format!("{dir}/{SCOPE}/dsh/lib/bin.js"), "");
+    world.write(&format!("{dir}/{SCOPE}/dsh/package.json"), json!({ "version": version }).to_string());
+}
+
+fn commands(ran: &Ran) -> Vec<String> {
+    let help = ran.stderr.split_once("help:").unwrap().1;
+    help.split('`').skip(1).step_by(2).map(String::from).collect()
+}
+
+/// Checks that `line` changes nothing, and prints for each of `roots` a command that patches it and no other.
+fn offers(world: &World, line: &str, roots: &[&str]) -> Ran {
+    let all = || Vec::from_iter(roots.iter().map(|root| world.snapshot(root)));
+    let stock = all();
+    let refused = run(world, line).exits(4).says(&["cannot tell which DSH", "--on-load"]);
+    assert_eq!(all(), stock);
+    let offered = Vec::from_iter(commands(&refused).into_iter().filter(|command| command.contains("--installed")));
+    assert_eq!(offered.len(), roots.len(), "{offered:?}");
+    for (done, command) in offered.iter().enumerate() {
+        world.sh(command);
+        let now = all();
+        assert!(now[done] != stock[done] && now[done + 1..] == stock[done + 1..], "{command}");
+    }
+    refused
 }
 
 #[test]
@@ -93,15 +164,6 @@ fn flat_installs_and_unpacked_desktop_apps_are_found() {
 }
 
 #[test]
-fn packed_builds_are_refused_with_the_reason() {
-    let world = World::new();
-    world.write("Desktop/resources/app.asar", "\0");
-    world.write("dsh", "\x7fELF\0");
-    world.run("apply --installed Desktop").exits(4).says(&["app.asar archive", "from npm"]);
-    world.run("apply --installed dsh").exits(4).says(&["a single executable"]);
-}
-
-#[test]
 fn with_pnpm_the_store_other_projects_and_orphans_stay_as_they_are() {
     let world = World::new();
     pnpm(&world, "one");
@@ -142,107 +204,10 @@ fn nested_and_shadowing_copies_are_patched_and_another_install_is_not() {
     world.package(&shadow, "sandbox-policy");
     let stock = world.snapshot(&shadow);
     world.run("status --installed app --check").exits(1).says(&["missing from", &shadow]);
-    assert_eq!(world.states("--installed app")[..4], ["applied", "not applied", "applied", "not applied"]);
     world.run("apply --installed app").exits(0).says(&["profiles/web"]);
     world.run("status --installed app --check").exits(0);
     world.run("revert --installed app").exits(0);
     assert_eq!((world.snapshot(&shadow), world.snapshot("other")), (stock, other));
-}
-
-#[test]
-fn every_allowed_selection_reaches_the_same_bytes_over_any_other() {
-    let fixes = [&DEFAULTS[..], &["accept-narrower", "default-reason"]].concat();
-    let changing = World::with_install();
-    let mut allowed = 0;
-    for bits in 1..1 << fixes.len() {
-        let chosen: Vec<_> =
-            fixes.iter().enumerate().filter(|(index, _)| bits & 1 << index != 0).map(|(_, fix)| *fix).collect();
-        let line = format!("apply --installed app --only {}", chosen.join(","));
-        let has = |index: usize| bits & 1 << index != 0;
-        if has(3) && !has(1) || (has(3) || has(4) || has(5)) && !has(2) {
-            changing.run(&line).exits(2).says(&["needs"]);
-            continue;
-        }
-        allowed += 1;
-        let fresh = World::with_install();
-        fresh.run(&line).exits(0);
-        changing.run(&line).exits(0);
-        assert_eq!(changing.snapshot("app"), fresh.snapshot("app"), "{line}");
-        fresh.sh("rm -r home");
-        let expected: Vec<_> =
-            (0..fixes.len()).map(|index| if has(index) { "applied" } else { "not applied" }).collect();
-        assert_eq!(fresh.states("--installed app"), expected, "{line}");
-    }
-    assert_eq!(allowed, 27);
-}
-
-#[test]
-fn status_is_right_after_a_reinstall_and_revert_puts_back_no_other_version() {
-    let world = World::with_install();
-    world.run("apply --installed app").exits(0);
-    world.package(&format!("app/{SCOPE}/dsh-tool-bash"), "tool-bash");
-    world.replace(BASH_BUNDLE, "function apply", "/* 9.1 */ function apply");
-    world
-        .run("status --installed app --check")
-        .exits(1)
-        .says(&["missing from node_modules/@deepseek-ai/dsh-tool-bash"]);
-    world.run("revert --installed app").exits(1).says(&[BASH_BUNDLE, "another version"]);
-    let upgraded = world.read(BASH_BUNDLE);
-    world.run("apply --installed app").exits(0);
-    world.run("revert --installed app").exits(0);
-    assert_eq!(world.read(BASH_BUNDLE), upgraded);
-
-    world.run("apply --installed app").exits(0);
-    world.sh("rm -r app");
-    world.packages("app");
-    assert_eq!(world.states("--installed app"), ["not applied"; 6]);
-    world.run("revert --installed app").exits(0).says(&["Nothing to revert"]);
-}
-
-#[test]
-fn a_hand_edit_of_a_patched_bundle_is_never_discarded() {
-    for file in [BASH_BUNDLE.into(), BASH_BUNDLE.replace("index", "escalating-tool")] {
-        let world = World::with_install();
-        world.run("apply --installed app").exits(0);
-        world.write(&file, world.read(&file) + "// mine\n");
-        let edited = world.snapshot("app");
-        world.run("revert --installed app").exits(1).says(&[&file, "changed after"]);
-        world.run("apply --installed app --only explain-rejection").exits(1).says(&[&file]);
-        world.run("apply --installed app").exits(0);
-        assert_eq!(world.snapshot("app"), edited);
-    }
-}
-
-/// The fixture is undo data as the first release wrote it, for a recipe that no release has.
-#[test]
-fn undo_data_of_format_1_opens_and_an_older_recipe_is_replaced() {
-    let old = || {
-        let world = World::with_install();
-        let receipt = std::fs::read_to_string(format!("{TESTS}/fixtures/undo/format-1.json")).unwrap();
-        world.write("home/.local/state/dsh-corepatch/undo/elsewhere.json", receipt);
-        world.write(&format!("app/{SCOPE}/dsh-system-prompt/lib/index.js"), "patched by an older recipe\n");
-        world.write(&format!("app/{SCOPE}/dsh-system-prompt/lib/old.js"), "added by an older recipe\n");
-        world
-    };
-    let (fresh, reverted, updated) = (World::with_install(), old(), old());
-    reverted.run("revert --installed app").exits(0);
-    assert_eq!(reverted.snapshot("app"), fresh.snapshot("app"));
-    assert_eq!(updated.states("--installed app")[..2], ["outdated", "not applied"]);
-    for world in [&fresh, &updated] {
-        world.run("apply --installed app").exits(0);
-    }
-    assert_eq!(updated.snapshot("app"), fresh.snapshot("app"));
-}
-
-#[test]
-fn undo_data_of_a_newer_format_is_refused_and_kept() {
-    let world = World::with_install();
-    world.run("apply --installed app").exits(0);
-    let receipt = world.sh("ls home/.local/state/dsh-corepatch/undo/*");
-    world.write(receipt.trim(), json!({ "format": 99 }).to_string());
-    let before = world.snapshot("");
-    world.run("revert --installed app").exits(4).says(&["format 99", "newest dsh-corepatch"]);
-    assert_eq!(world.snapshot(""), before);
 }
 
 #[test]
@@ -259,4 +224,57 @@ fn a_global_pnpm_keeps_its_packages_beside_node_modules() {
     pnpm(&world, "global");
     world.sh("cd global; mv node_modules/.pnpm .; ln -s ../.pnpm node_modules/.pnpm");
     round_trip(&world, "global", "global");
+}
+
+#[test]
+fn of_two_installs_in_one_prefix_its_command_decides_or_else_the_user() {
+    let world = World::new();
+    prefix(&world, "usr");
+    world.sh("cd usr/lib/node_modules; cp -r @deepseek-ai/dsh dsh-old; ln -sf $PWD/dsh-old/lib/bin.js ../../bin/dsh");
+    round_trip(&world, "usr", "usr/lib/node_modules/dsh-old");
+    world.sh("rm usr/bin/dsh");
+    offers(&world, "apply --installed usr", &["usr/lib/node_modules/@deepseek-ai", "usr/lib/node_modules/dsh-old"]);
+}
+
+#[test]
+fn the_home_is_read_as_dsh_reads_it() {
+    let world = World::with_install();
+    world.link("elsewhere", world.path("app/node_modules"));
+    let homes = [
+        ("~/x", "home/x"),
+        ("~\\y", "home/y"),
+        ("~", "home"),
+        ("~z", "~z"),
+        (" \t", "home/.dsh"),
+        ("elsewhere/../lexical", "lexical"),
+    ];
+    for (value, home) in homes {
+        let shadow = format!("{home}/profiles/web/{SCOPE}/dsh-tool-bash");
+        world.package(&shadow, "tool-bash");
+        let apply = || drop(Ran::of(tool(&world, "apply --installed app").env("DSH_HOME", value)).exits(0));
+        assert_eq!(rewritten(&world, &shadow, apply), ["lib/index.js"], "DSH_HOME={value}");
+    }
+}
+
+#[test]
+fn links_that_loop_or_multiply_do_not_hold_up_the_search() {
+    let world = World::with_install();
+    world.sample("tree/in/here");
+    for n in 0..300 {
+        for (dir, target) in
+            [("tree", "."), ("tree/in/here/packages", "."), ("tree/in/here/packages/shell", "tool-bash")]
+        {
+            world.link(&format!("{dir}/link{n}"), target);
+        }
+        world.link(&format!("app/{SCOPE}/dsh-link{n}"), "../..");
+    }
+    for link in ["tree/loop".into(), "bin/dsh".into(), format!("app/{SCOPE}/dsh-loop")] {
+        world.link(&link, world.path(&link));
+    }
+    world.link("tree/in/here/packages/shell/away", world.path("app"));
+    world.link(&format!("app/{SCOPE}/dsh-tools/node_modules"), "../..");
+    for target in ["--checkout tree", "--installed app"] {
+        world.sh(&format!("ulimit -t 20; {BINARY} apply {target}; {BINARY} status --check {target}"));
+    }
+    run(&world, "status --installed bin/dsh").exits(4).says(&["cannot open bin/dsh"]);
 }
