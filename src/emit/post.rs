@@ -1,4 +1,4 @@
-//! The text that goes upstream with the series, as a pull request body or a `[Bug]` Discussion.
+//! The text that goes upstream with the series, as a reply in a Discussion or a pull request body.
 
 use std::collections::BTreeMap;
 
@@ -7,12 +7,19 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, value::Serde};
 
 use crate::dsh::pin::{PIN, TagStatus};
-use crate::plan::{Located, Plan, Summary};
+use crate::plan::{Located, Plan, Planner, Summary};
 use crate::recipe::{Cookbook, Recipe};
 use crate::tree::Commit;
 
 const TEMPLATES: [(&str, &str); 2] =
     [("POST.md", include_str!("../../patches/post.md")), ("POST.zh.md", include_str!("../../patches/post.zh.md"))];
+
+/// The post in each language, by file name. It is about the built-in fixes, so a series with none of them has no post.
+pub fn files(planner: &Planner, base: &Commit, plan: &Plan, summary: &Summary) -> Result<BTreeMap<String, String>> {
+    // The sites of the fixes that are not selected also show what this release does wrong, and what it has mended.
+    let built_in: Vec<_> = planner.book.fixes().filter(|fix| fix.is_built_in).collect();
+    texts(planner.book, base, plan, &planner.locate(&built_in)?, summary)
+}
 
 pub fn texts(
     book: &Cookbook,
@@ -22,28 +29,21 @@ pub fn texts(
     summary: &Summary,
 ) -> Result<BTreeMap<String, String>> {
     let fixes: Vec<&Recipe> = plan.commits().map(|step| step.fix).collect();
+    if !fixes.iter().any(|fix| fix.is_built_in) {
+        return Ok(BTreeMap::new());
+    }
     // The pin's gates were run on its tag with all the default fixes, and say nothing of any other series.
     let is_as_verified = book.is_default_series(&fixes) && summary.skipped.is_empty();
-    let gates = PIN
-        .of(base)
-        .filter(|pinned| pinned.status == TagStatus::Verified && is_as_verified)
-        .map(|pinned| &pinned.gates);
-    // Only a pinned commit is known to be upstream's, so only it is linked.
-    let link = |site: &Located| {
-        let (file, line) = (&site.place.file, site.place.line);
-        let url = PIN.of(base).map(|pinned| format!("{}/blob/{}/{file}#L{line}", PIN.repository, pinned.commit));
-        url.map_or(format!("`{file}:{line}`"), |url| format!("[`{file}:{line}`]({url})"))
-    };
-    let mut links = BTreeMap::<_, Vec<_>>::new();
-    located.iter().for_each(|site| links.entry(site.site.as_str()).or_default().push(link(site)));
+    let verified = PIN.of(base).filter(|pinned| pinned.status == TagStatus::Verified && is_as_verified);
     let values = serde_json::json!({
         "base": base.name(),
         "commit": base.id.to_string(),
         "fixes": Vec::from_iter(fixes.iter().map(|fix| fix.name())),
         "subjects": Vec::from_iter(fixes.iter().map(|fix| fix.message().lines().next())),
+        "has_own_recipes": fixes.iter().any(|fix| !fix.is_built_in),
         "skipped": Vec::from_iter(summary.skipped.iter().map(|skipped| &skipped.failure.edit)),
-        "links": links,
-        "gates": gates,
+        "sites": links_by_site(located, base),
+        "run": verified.map(|pinned| &pinned.run),
     });
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
@@ -52,4 +52,17 @@ pub fn texts(
         .iter()
         .map(|(name, template)| Ok((name.to_string(), environment.render_str(template, Serde(&values))?)))
         .collect()
+}
+
+fn links_by_site<'a>(located: &'a [Located], base: &Commit) -> BTreeMap<&'a str, Vec<String>> {
+    let mut links = BTreeMap::<_, Vec<_>>::new();
+    for Located { site, place, .. } in located {
+        let (file, line) = (&place.file, place.line);
+        // Only a pinned commit is known to be upstream's, so only it is linked.
+        links.entry(site.as_str()).or_default().push(match PIN.of(base) {
+            Some(pinned) => format!("[`{file}:{line}`]({}/blob/{}/{file}#L{line})", PIN.repository, pinned.commit),
+            None => format!("`{file}:{line}`"),
+        });
+    }
+    links
 }
