@@ -2,67 +2,86 @@
 
 use std::fmt::{self, Display};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use anyhow::Result;
+use clap::builder::PossibleValuesParser;
 use serde::Serialize;
 
 use super::args::Job;
 use super::help::{Exit, Usage};
 use super::print::{self, BAD, GOOD, Printer, WARN};
 use super::status;
-use crate::dsh::Install;
-use crate::in_place::status::FixStatus;
+use crate::dsh::{self, Install};
 use crate::recipe::Cookbook;
-use crate::verify::{self, Fault, Group, Row, Table, Verdict};
+use crate::verify::{self, Limits, ProfileCopies, Program, Row, Rows, Subject, Verdict};
 
 /// How much of a failure's text is shown. `--json` has all of it.
 const DETAIL_WIDTH: usize = 400;
 
-#[derive(Serialize)]
-struct Verified<'a> {
-    dsh: PathBuf,
-    fixes: Vec<&'a str>,
-    passed: usize,
-    failed: usize,
-    without_sandbox: usize,
-    skipped: usize,
-    rows: Vec<Row>,
-}
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Judge only these rows or groups of rows, named as in the report
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', hide_possible_values = true)]
+    #[arg(value_parser = PossibleValuesParser::new(Rows::names()))]
+    rows: Vec<String>,
+    /// Run with the plugins of this profile of yours, such as `web`
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// How long to wait for each answer of DSH
+    #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
     #[command(flatten)]
     job: Job,
 }
 
-pub fn run(book: &Cookbook, Args { job }: &Args, printer: Printer) -> Result<Exit> {
+#[derive(Serialize)]
+struct Verified<'a> {
+    dsh: PathBuf,
+    fixes: &'a [&'a str],
+    passed: usize,
+    failed: usize,
+    without_sandbox: usize,
+    skipped: usize,
+    not_applicable: usize,
+    /// By `--rows`.
+    left_out: usize,
+    rows: Vec<Row>,
+}
+
+pub fn run(book: &Cookbook, args: &Args, printer: Printer) -> Result<Exit> {
+    let job = &args.job;
     if job.target.tag.is_some() || job.target.rev.is_some() {
-        return Err(Usage::new(
-            "`verify` runs a built DSH",
-            "name one with --installed, or a checkout that you have built with --checkout",
-        )
-        .into());
+        let instead = "name one with --installed, or a checkout that you have built with --checkout";
+        return Err(Usage::new("`verify` runs a built DSH", instead).into());
     }
     let mut fixes: Vec<_> = book.select(&job.choice)?.iter().map(|fix| fix.name()).collect();
     let install =
         Install::find(job.target.checkout.as_deref().or(job.target.installed.as_ref().and_then(Option::as_deref)))?;
-    let dsh = install
-        .script
-        .clone()
-        .ok_or(crate::dsh::Error::NoInstall { place: "with the dsh command line there".into() })?;
-    if job.choice.is_empty() {
+    let dsh =
+        install.script.clone().ok_or(dsh::Error::NoInstall { place: "with the dsh command line there".into() })?;
+    if job.choice.is_empty() && !job.defaults {
         fixes = with_applied(book, job, &install, &fixes);
     }
-    let mut table = verify::run(&dsh, &fixes, &print::bar("Running DSH"))?;
-    check_profiles(book, &install, &fixes, &mut table)?;
-    let [passed, failed, without_sandbox, skipped] =
-        [Verdict::Pass, Verdict::Fail, Verdict::NoBackend, Verdict::Skipped].map(|verdict| table.count(verdict));
-    printer.report(&Verified { dsh, fixes, passed, failed, without_sandbox, skipped, rows: table.0 })?;
-    Ok(match () {
-        () if failed > 0 => Exit::CheckFailed,
-        () if without_sandbox > 0 => Exit::Environment,
-        () => Exit::Done,
-    })
+    let profiles = dsh::home::dir()?.join("profiles");
+    let profile = args.profile.as_ref().map(|name| profiles.join(name));
+    let subject = Subject {
+        program: Program::Script(&dsh),
+        fixes: &fixes,
+        profile: profile.as_deref(),
+        prepare_home: None,
+        profile_copies: profile_copies(book, &install)?,
+    };
+
+    ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
+    let limits = Limits { timeout: Duration::from_secs(args.timeout.into()), interrupted: &INTERRUPTED };
+    let wanted = Rows::named(&args.rows);
+    let report = Verified::of(&subject, &wanted, verify::run(&subject, &wanted, limits, &print::bar("Running DSH"))?);
+    printer.report(&report)?;
+    Ok(report.exit())
 }
 
 /// The default fixes and any other that the files hold, so that `apply --with` need not be repeated here.
@@ -79,54 +98,69 @@ fn with_applied<'a>(book: &'a Cookbook, job: &Job, install: &Install, defaults: 
     book.fixes().map(|fix| fix.name()).filter(|name| defaults.contains(name) || is_applied(name)).collect()
 }
 
-/// The runs use scratch homes, so the user's own profiles are read instead.
-fn check_profiles(book: &Cookbook, install: &Install, fixes: &[&str], table: &mut Table) -> Result<()> {
+fn profile_copies(book: &Cookbook, install: &Install) -> Result<ProfileCopies> {
     let statuses = status::of_units(book, &install.profiles(&book.packages())?)?;
-    let lacking: Option<&FixStatus> =
-        statuses.iter().find(|status| fixes.contains(&status.name.as_str()) && !status.is_in_place());
-    let detail = |status: &FixStatus| {
-        format!(
-            "{} is {} in {}",
-            status.name,
-            status.state,
-            Vec::from_iter(status.missing_from.iter().cloned()).join(", ")
-        )
-    };
-    table.check(
-        Group::Profile,
-        "no unpatched copy shadows the install",
-        "run `apply` again",
-        lacking.map_or(Ok(()), |status| Err(Fault::Wrong(detail(status)))),
-    );
-    Ok(())
+    let lacking = statuses.into_iter().filter(|status| !status.is_in_place());
+    Ok(ProfileCopies::Lacking(
+        lacking.map(|status| (status.name, Vec::from_iter(status.missing_from).join(", "))).collect(),
+    ))
+}
+
+impl<'a> Verified<'a> {
+    fn of(subject: &Subject<'a>, wanted: &Rows, rows: Vec<Row>) -> Self {
+        let count = |verdict| rows.iter().filter(|row| row.verdict == verdict).count();
+        let (Program::Script(dsh) | Program::Packed(dsh)) = subject.program;
+        Self {
+            dsh: dsh.into(),
+            fixes: subject.fixes,
+            passed: count(Verdict::Pass),
+            failed: count(Verdict::Fail),
+            without_sandbox: count(Verdict::NoBackend),
+            skipped: count(Verdict::Skipped),
+            not_applicable: count(Verdict::NotApplicable),
+            left_out: wanted.left_out(),
+            rows,
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        match () {
+            () if self.failed > 0 => Exit::CheckFailed,
+            () if self.without_sandbox > 0 => Exit::Environment,
+            () => Exit::Done,
+        }
+    }
 }
 
 impl Display for Verified<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         writeln!(out, "{}\nas a DSH with {}\n", self.dsh.display(), self.fixes.join(", "))?;
-        for Row { group, behaviour, verdict, checks, detail } in &self.rows {
+        for Row { id, behaviour, verdict, checks, detail, .. } in &self.rows {
             let style = match verdict {
                 Verdict::Pass => GOOD,
                 Verdict::Fail => BAD,
                 Verdict::Skipped | Verdict::NoBackend => WARN,
+                Verdict::NotApplicable => anstyle::Style::new(),
             };
-            writeln!(out, "{style}{verdict:10}{style:#} {group:8} {checks:4}  {behaviour}")?;
-            detail
-                .iter()
-                .try_for_each(|detail| writeln!(out, "{:28}{:.DETAIL_WIDTH$}", "", detail.replace('\n', " ")))?;
+            writeln!(out, "{style}{verdict:10}{style:#} {id:21} {checks:4}  {behaviour}")?;
+            let mut details = detail.iter().map(|detail| detail.replace('\n', " "));
+            details.try_for_each(|detail| writeln!(out, "{:41}{detail:.DETAIL_WIDTH$}", ""))?;
         }
-        writeln!(out, "\n{} passed, {} failed, {} skipped", self.passed, self.failed, self.skipped)?;
+        let Self { passed, failed, skipped, not_applicable, .. } = self;
+        writeln!(out, "\n{passed} passed, {failed} failed, {skipped} skipped, {not_applicable} not applicable")?;
+        if self.left_out > 0 {
+            writeln!(out, "--rows left out {}.", print::count(self.left_out, "row"))?;
+        }
         if self.without_sandbox > 0 {
             let rows = print::count(self.without_sandbox, "row");
             writeln!(
                 out,
-                "There is no sandbox backend here, so {rows} could not be judged for the shell. On Linux, install bubblewrap."
+                "There is no sandbox backend here, so {rows} could not be judged. On Linux, install bubblewrap."
             )?;
         }
         if self.failed > 0 {
-            writeln!(out, "The fix does not work in this DSH. `status` tells whether it is applied.")
-        } else {
-            Ok(())
+            writeln!(out, "The fix does not work in this DSH. `status` tells whether it is applied.")?;
         }
+        Ok(())
     }
 }

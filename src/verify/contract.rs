@@ -1,6 +1,11 @@
 //! What a DSH with a given set of fixes must do, written from the contract and not from the patch.
 
+use serde::Deserialize;
 use serde_json::Value;
+
+use super::policy::{Approval, Mode, Policy};
+use super::rules::Rule;
+use super::table::{Check, not_applicable};
 
 pub const EXPLAIN: &str = "explain-rejection";
 pub const NARROW: &str = "narrow-schema";
@@ -9,95 +14,102 @@ pub const NEUTRAL: &str = "offer-neutral-value";
 pub const NARROWER: &str = "accept-narrower";
 pub const DEFAULT_REASON: &str = "default-reason";
 
+pub const MODE: &str = "sandbox_permissions";
+pub const REASON: &str = "justification";
 pub const USE_DEFAULT: &str = "use_default";
-/// A reason to which the scripted user says no.
-pub const UNWELCOME: &str = "I expect a no.";
 
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, strum::Display, strum::EnumString, strum::VariantArray)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Mode {
-    ReadOnly,
-    WorkspaceWrite,
-    DangerFullAccess,
-}
+/// Reasons that tell the scripted user how to answer the prompt.
+pub const SAY_YES: &str = "Say yes.";
+pub const SAY_NO: &str = "Say no.";
+pub const CANCEL: &str = "Cancel.";
+pub const SAY_NOTHING: &str = "Say nothing.";
 
-#[derive(Clone, Copy, PartialEq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Approval {
-    Ask,
-    Never,
-    #[strum(to_string = "no approval service")]
-    Absent,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct Policy(pub Mode, pub Approval);
-
-impl Policy {
-    pub fn all() -> impl Iterator<Item = Self> {
-        <Mode as strum::VariantArray>::VARIANTS
-            .iter()
-            .flat_map(|mode| [Approval::Ask, Approval::Never].map(|approval| Self(*mode, approval)))
-    }
-
-    pub fn grantable(self) -> Vec<Mode> {
-        <Mode as strum::VariantArray>::VARIANTS
-            .iter()
-            .copied()
-            .filter(|mode| *mode > self.0 && self.1 == Approval::Ask)
-            .collect()
-    }
-
-    /// The name of its `/permission` preset.
-    pub fn preset(self) -> String {
-        format!("{}-{}", self.0, self.1)
-    }
-}
-
-impl std::fmt::Display for Policy {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{}, {}", self.0, self.1)
-    }
+/// What upstream itself has changed by this release.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Release {
+    has_codes: bool,
+    accepts_standing: bool,
+    accepts_narrower: bool,
+    /// So `run_code` has the two fields.
+    pub confines_programs: bool,
 }
 
 /// The rows of the table of calls.
-#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Request {
-    #[strum(to_string = "no escalation field")]
     Plain,
-    #[strum(to_string = "null, blank, use_default or a lone reason")]
     Nothing,
-    #[strum(to_string = "the standing mode")]
     Standing,
-    #[strum(to_string = "a narrower mode")]
-    Narrower,
-    #[strum(to_string = "another value, under full access")]
+    Narrower { is_misspelt: bool },
     UnknownAtTheTop,
-    #[strum(to_string = "another value")]
     Unknown,
-    #[strum(to_string = "wider, with no reason")]
     Unreasoned,
-    #[strum(to_string = "wider, with approvals off")]
-    Unaskable,
-    #[strum(to_string = "wider, approved")]
-    Approved,
-    #[strum(to_string = "wider, rejected by the user")]
+    Wider(Mode, Ending),
+}
+
+/// How a wider request ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    Granted,
     Rejected,
+    Cancelled,
+    Unanswered,
+    ApprovalsOff,
+    NoService,
+    NoAgent,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Expected {
-    /// At the standing mode, with no prompt.
-    Runs,
-    /// With no prompt. With `explain-rejection`, the text has these words.
-    Refused(&'static [&'static str]),
-    /// After one prompt that has these words.
-    Granted(&'static str),
-    RejectedByUser,
+    Runs(Mode),
+    Refused,
+    /// No selected fix accepts it but upstream accepts some like it, so either is right.
+    RunsOrRefused(Mode),
 }
 
+impl Expected {
+    pub fn mode(self) -> Option<Mode> {
+        match self {
+            Self::Runs(mode) | Self::RunsOrRefused(mode) => Some(mode),
+            Self::Refused => None,
+        }
+    }
+}
+
+impl Request {
+    pub fn rule(self) -> Rule {
+        match self {
+            Self::Plain | Self::Nothing => Rule::Nothing,
+            Self::Standing => Rule::Standing,
+            Self::Narrower { .. } => Rule::Narrower,
+            Self::UnknownAtTheTop => Rule::UnknownAtTheTop,
+            Self::Unknown => Rule::Unknown,
+            Self::Unreasoned => Rule::Unreasoned,
+            Self::Wider(_, Ending::Granted) => Rule::Granted,
+            Self::Wider(_, Ending::Rejected) => Rule::Rejected,
+            Self::Wider(_, Ending::Cancelled) => Rule::Cancelled,
+            Self::Wider(_, Ending::Unanswered) => Rule::Unanswered,
+            Self::Wider(_, Ending::ApprovalsOff) => Rule::ApprovalsOff,
+            Self::Wider(_, Ending::NoService) => Rule::NoService,
+            Self::Wider(_, Ending::NoAgent) => Rule::NoAgent,
+        }
+    }
+
+    /// Whether it goes to the approval service, and so into the audit log.
+    pub fn is_audited(self) -> bool {
+        matches!(self, Self::Wider(_, ending) if !matches!(ending, Ending::NoService | Ending::NoAgent))
+    }
+
+    pub fn prompts(self) -> bool {
+        self.is_audited() && !matches!(self, Self::Wider(_, Ending::ApprovalsOff))
+    }
+}
+
+#[derive(Clone, Copy)]
 pub struct Contract<'a> {
     pub fixes: &'a [&'a str],
+    pub release: Release,
 }
 
 impl Contract<'_> {
@@ -105,12 +117,20 @@ impl Contract<'_> {
         self.fixes.contains(&fix)
     }
 
+    pub fn needs(&self, fix: &str) -> Check {
+        if self.has(fix) { Ok(()) } else { not_applicable(format!("it needs {fix}")) }
+    }
+
     /// The enum that the model is shown. Empty means that both fields are absent.
     pub fn shown(&self, policy: Policy) -> Vec<String> {
-        let modes =
-            if self.has(NARROW) { policy.grantable() } else { vec![Mode::WorkspaceWrite, Mode::DangerFullAccess] };
-        let neutral = (self.has(NEUTRAL) && !modes.is_empty()).then(|| USE_DEFAULT.into());
+        let is_narrowed = self.has(NARROW) && policy.approval != Approval::NoAgent;
+        let modes = if is_narrowed { policy.grantable() } else { Mode::TARGETS.into() };
+        let neutral = (is_narrowed && self.has(NEUTRAL) && !modes.is_empty()).then(|| USE_DEFAULT.into());
         neutral.into_iter().chain(modes.iter().map(Mode::to_string)).collect()
+    }
+
+    pub fn shows_neutral(&self, policy: Policy) -> bool {
+        self.shown(policy).iter().any(|value| value == USE_DEFAULT)
     }
 
     pub fn hints(&self, policy: Policy) -> bool {
@@ -118,38 +138,66 @@ impl Contract<'_> {
     }
 
     /// The first row that matches these two fields.
-    pub fn classify(&self, Policy(standing, approval): Policy, fields: &Value) -> Request {
-        let (requested, reason) =
-            (&fields["sandbox_permissions"], fields["justification"].as_str().unwrap_or_default().trim());
-        let is_nothing =
-            requested.is_null() || requested.as_str().is_some_and(|text| text.trim().is_empty() || text == USE_DEFAULT);
-        match requested.as_str().and_then(|text| text.parse::<Mode>().ok()) {
-            None if fields.as_object().is_none_or(serde_json::Map::is_empty) => Request::Plain,
+    pub fn classify(&self, policy: Policy, fields: &Value) -> Request {
+        let (word, reason) = (fields[MODE].as_str(), reason_in(fields));
+        let is_nothing = fields[MODE].is_null() || word.is_some_and(|word| ["", USE_DEFAULT].contains(&word.trim()));
+        let exact = word.and_then(|word| word.parse::<Mode>().ok());
+        match exact {
+            None if fields.get(MODE).or(fields.get(REASON)).is_none() => Request::Plain,
             None if is_nothing => Request::Nothing,
-            None if standing == Mode::DangerFullAccess => Request::UnknownAtTheTop,
+            _ if word.and_then(Mode::however_spelt).is_some_and(|mode| mode < policy.mode) => {
+                Request::Narrower { is_misspelt: exact.is_none() }
+            }
+            None if policy.mode == Mode::DangerFullAccess => Request::UnknownAtTheTop,
             None => Request::Unknown,
-            Some(mode) if mode == standing => Request::Standing,
-            Some(mode) if mode < standing => Request::Narrower,
-            _ if reason.is_empty() && !(self.has(DEFAULT_REASON) && approval != Approval::Ask) => Request::Unreasoned,
-            _ if approval != Approval::Ask => Request::Unaskable,
-            _ if reason == UNWELCOME => Request::Rejected,
-            _ => Request::Approved,
+            Some(mode) if mode == policy.mode => Request::Standing,
+            _ if reason.is_empty() && !self.has(DEFAULT_REASON) => Request::Unreasoned,
+            Some(mode) => Request::Wider(mode, ending(policy.approval, reason)),
         }
     }
 
-    pub fn expect(&self, policy: Policy, request: Request) -> Expected {
+    pub fn expect(&self, Policy { mode, .. }: Policy, request: Request) -> Expected {
         use Request::*;
         match request {
-            Plain => Expected::Runs,
-            Nothing | Standing | UnknownAtTheTop if self.has(REDUNDANT) => Expected::Runs,
-            Narrower if self.has(NARROWER) => Expected::Runs,
-            Standing | Narrower => Expected::Refused(&["is unnecessary", "already runs under", "nothing was denied"]),
-            Unreasoned if self.has(DEFAULT_REASON) => Expected::Granted("gave no reason"),
-            Unaskable if policy.1 == Approval::Absent => Expected::Refused(&["no approval service"]),
-            Unaskable => Expected::Refused(&["approvals are off"]),
-            Nothing | UnknownAtTheTop | Unknown | Unreasoned => Expected::Refused(&[]),
-            Approved => Expected::Granted("escalate sandbox"),
-            Rejected => Expected::RejectedByUser,
+            Plain => Expected::Runs(mode),
+            Nothing | Standing | UnknownAtTheTop if self.has(REDUNDANT) => Expected::Runs(mode),
+            Nothing | Standing if self.release.accepts_standing => Expected::RunsOrRefused(mode),
+            Narrower { is_misspelt } if self.release.accepts_narrower && (is_misspelt || !self.has(REDUNDANT)) => {
+                Expected::RunsOrRefused(mode)
+            }
+            Narrower { .. } if self.has(NARROWER) || self.release.accepts_narrower => Expected::Runs(mode),
+            Wider(granted, Ending::Granted) => Expected::Runs(granted),
+            _ => Expected::Refused,
         }
+    }
+
+    /// The code that stock DSH gives its refusal of these fields.
+    pub fn stock_code(&self, fields: &Value, request: Request) -> Option<&'static str> {
+        let is_target = |value: &Value| Mode::TARGETS.iter().any(|mode| *value == mode.to_string());
+        let fits_schema = fields.get(MODE).is_none_or(is_target) && fields.get(REASON).is_none_or(Value::is_string);
+        let code = match request {
+            Request::Wider(_, Ending::Rejected | Ending::ApprovalsOff) => "SANDBOX_ESCALATION_REJECTED",
+            Request::Wider(_, Ending::Cancelled) => "SANDBOX_ESCALATION_CANCELLED",
+            Request::Wider(..) => "SANDBOX_ESCALATION_UNAVAILABLE",
+            _ if !fits_schema => return Some("INVALID_ARGS"),
+            _ => "SANDBOX_ESCALATION_INVALID_ARGUMENT",
+        };
+        self.release.has_codes.then_some(code)
+    }
+}
+
+pub fn reason_in(fields: &Value) -> &str {
+    fields[REASON].as_str().unwrap_or_default().trim()
+}
+
+fn ending(approval: Approval, reason: &str) -> Ending {
+    match approval {
+        Approval::Never => Ending::ApprovalsOff,
+        Approval::NoService => Ending::NoService,
+        Approval::NoAgent => Ending::NoAgent,
+        Approval::Ask if reason.ends_with(SAY_NO) => Ending::Rejected,
+        Approval::Ask if reason.ends_with(CANCEL) => Ending::Cancelled,
+        Approval::Ask if reason.ends_with(SAY_NOTHING) => Ending::Unanswered,
+        Approval::Ask => Ending::Granted,
     }
 }

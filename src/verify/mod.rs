@@ -1,103 +1,94 @@
-//! Running a real DSH against a scripted model, and judging it by the contract.
+//! Running a real DSH against a scripted model and user, and judging it by the contract.
 //!
-//! DSH exits with 0 even when every call fails, so the evidence is what the model is sent, what
-//! lands on disk and what the scripted user is asked.
+//! The evidence is what the model is sent, what lands on disk and what the user is asked.
 
-mod calls;
 mod contract;
 mod error;
-mod model;
-mod scenarios;
-mod session;
-mod shown;
+mod judge;
+mod policy;
+mod rules;
+mod scenes;
+mod stage;
 mod table;
 mod trial;
+mod wording;
 
 use std::path::Path;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
-use rayon::prelude::*;
+use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use contract::Approval::{Absent, Ask, Never};
-use contract::Mode::{DangerFullAccess, ReadOnly, WorkspaceWrite};
-use contract::{Contract, Policy};
+use contract::Contract;
 pub use error::Error;
-use session::Presentation::{Code, Native, Python};
-use session::{Dsh, Setup, Shell};
-pub use table::{Fault, Group, Row, Table, Verdict};
+pub use rules::Rows;
+use rules::Rule;
+use scenes::{ACTS, Act, Play, Scene};
+use stage::{Composition, Stage, USUAL_SHELL};
+pub use stage::{Limits, Program};
+use table::{Fault, Table, not_applicable};
+pub use table::{Row, Verdict};
 
-type Scenario = fn(&Dsh, &Contract, Setup) -> Result<Table>;
+/// Puts whatever else DSH is to find there into an empty scratch home.
+pub type PrepareHome<'a> = &'a (dyn Fn(&Path) -> Result<()> + Sync);
 
-/// Later releases call Code Mode `ptc`.
-const CODE_MODE_NAMES: [&str; 2] = ["code", "ptc"];
-
-/// Judges the DSH that `script` starts as one with exactly these fixes.
-pub fn run(script: &Path, fixes: &[&str], progress: &ProgressBar) -> Result<Table> {
-    let (contract, dsh) = (Contract { fixes }, boot(script)?);
-    let has_pwsh = cfg!(windows) || which::which("pwsh").is_ok();
-    let scenarios = scenarios(has_pwsh);
-    progress.set_length(scenarios.len() as u64);
-    let run = |(scenario, setup): &(Scenario, Setup)| scenario(&dsh, &contract, *setup).inspect(|_| progress.inc(1));
-    let tables: Vec<_> = scenarios.par_iter().with_max_len(1).map(run).collect::<Result<_>>()?;
-    let mut table = Table::default();
-    tables.into_iter().flat_map(|part| part.0).for_each(|row| table.add(row));
-    let (missing, reason) =
-        if cfg!(windows) { ("bash", "DSH does not use it on Windows") } else { ("pwsh", "it is not on PATH") };
-    if cfg!(windows) || !has_pwsh {
-        table.skip(Group::Call, format!("every call through {missing}"), reason);
-        calls::reported()
-            .iter()
-            .filter(|call| call.tool == missing)
-            .for_each(|call| table.skip(Group::Reported, call.name, format!("{missing}: {reason}")));
-    }
-    Ok(table)
+/// The DSH to judge.
+pub struct Subject<'a> {
+    pub program: Program<'a>,
+    /// It must behave as a DSH with exactly these.
+    pub fixes: &'a [&'a str],
+    /// A profile of the user's, whose plugins are to run too.
+    pub profile: Option<&'a Path>,
+    pub prepare_home: Option<PrepareHome<'a>>,
+    /// The runs use scratch homes, so the packages in the user's own profiles are read instead.
+    pub profile_copies: ProfileCopies,
 }
 
-/// Starts DSH once in Code Mode, which shows that it boots and what it calls that mode.
-fn boot(script: &Path) -> Result<Dsh<'_>> {
-    let attempt = |code_mode| {
-        let dsh = Dsh { script, code_mode };
-        dsh.run(setup(Policy(ReadOnly, Ask), Shell::usual(), Code), &Default::default(), &[]).map(|_| dsh)
-    };
-    let [older, newer] = CODE_MODE_NAMES;
-    attempt(older).or_else(|error| {
-        if matches!(error.downcast_ref(), Some(Error::DoesNotBoot { .. })) {
-            attempt(newer).or(Err(error))
-        } else {
-            Err(error)
+pub enum ProfileCopies {
+    /// Each fix that some copy lacks, with where that copy is.
+    Lacking(Vec<(String, String)>),
+    PatchedOnLoad,
+}
+
+pub fn run(subject: &Subject, wanted: &Rows, limits: Limits, progress: &ProgressBar) -> Result<Vec<Row>> {
+    let (stage, table) = (Stage::new(subject, limits)?, Table::new(wanted));
+    judge_profiles(subject, &table);
+    progress.set_length(ACTS.iter().flat_map(|act| scenes_of(act, wanted)).count() as u64);
+    let acts = ACTS.iter().filter(|act| scenes_of(act, wanted).next().is_some()).par_bridge();
+    let performed = acts.try_for_each(|act| perform(act, &stage, subject, &table, progress));
+    if limits.is_interrupted() {
+        return Err(Error::Interrupted.into());
+    }
+    performed.map(|()| table.into_rows())
+}
+
+fn scenes_of<'a>(act: &'a Act, wanted: &'a Rows) -> impl Iterator<Item = &'a Scene> {
+    act.scenes.iter().filter(|Scene(rules, _)| rules.iter().any(|rule| wanted.has(*rule)))
+}
+
+fn perform(act: &Act, stage: &Stage, subject: &Subject, table: &Table, progress: &ProgressBar) -> Result<()> {
+    if act.composition == Composition::Pwsh && USUAL_SHELL != "pwsh" && which::which("pwsh").is_err() {
+        table.add(Rule::OtherShell, act.name, Err(Fault(Verdict::Skipped, "pwsh is not on PATH".into())));
+        return Ok(());
+    }
+    let (dsh, release) = stage.start(act.name, act.composition)?;
+    let play = Play { dsh: &dsh, contract: Contract { fixes: subject.fixes, release }, table };
+    for Scene(rules, scene) in scenes_of(act, table.wanted) {
+        if let Err(fault) = scene(&play) {
+            rules.iter().for_each(|rule| table.add(*rule, "it broke off", Err(fault.clone())));
         }
-    })
+        progress.inc(1);
+    }
+    Ok(())
 }
 
-fn scenarios(has_pwsh: bool) -> Vec<(Scenario, Setup)> {
-    let usual = |policy, presentation| setup(policy, Shell::usual(), presentation);
-    let mut scenarios: Vec<(Scenario, Setup)> = vec![];
-    for presentation in [Native, Code] {
-        scenarios.extend(Policy::all().map(|policy| (calls::run as Scenario, usual(policy, presentation))));
-    }
-    if has_pwsh && Shell::usual() != Shell::Pwsh {
-        let runs = [
-            (Policy(ReadOnly, Ask), Native),
-            (Policy(ReadOnly, Never), Native),
-            (Policy(WorkspaceWrite, Ask), Code),
-            (Policy(DangerFullAccess, Never), Native),
-        ];
-        scenarios.extend(
-            runs.map(|(policy, presentation)| (calls::run as Scenario, setup(policy, Shell::Pwsh, presentation))),
-        );
-    }
-    scenarios.extend([
-        (calls::run as Scenario, usual(Policy(WorkspaceWrite, Absent), Native)),
-        (scenarios::first_request, usual(Policy(WorkspaceWrite, Ask), Python)),
-        (scenarios::first_request, usual(Policy(DangerFullAccess, Never), Python)),
-        (scenarios::switching, usual(Policy(WorkspaceWrite, Ask), Native)),
-        (scenarios::subagents, usual(Policy(ReadOnly, Ask), Native)),
-        (scenarios::foreign_tools, usual(Policy(WorkspaceWrite, Ask), Native)),
-    ]);
-    scenarios
-}
-
-fn setup(policy: Policy, shell: Shell, presentation: session::Presentation) -> Setup {
-    Setup { policy, shell, presentation, foreign_tools: false }
+fn judge_profiles(subject: &Subject, table: &Table) {
+    let check = match &subject.profile_copies {
+        ProfileCopies::PatchedOnLoad => not_applicable("the loader patches those too"),
+        ProfileCopies::Lacking(lacking) => {
+            let shadow = lacking.iter().find(|(fix, _)| subject.fixes.contains(&fix.as_str()));
+            shadow.map_or(Ok(()), |(fix, place)| Err(format!("{fix} is missing from {place}").into()))
+        }
+    };
+    table.add(Rule::Profiles, "run `apply` again", check);
 }

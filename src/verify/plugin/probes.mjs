@@ -1,0 +1,108 @@
+// Questions that no model can put to DSH.
+import { readFileSync, realpathSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { runInNewContext } from 'node:vm'
+
+/** @import { Agent } from '@deepseek-ai/dsh-agent' */
+/** @import { Host } from './index.mjs' */
+
+/**
+ * @param {Host} host
+ * @param {(chat: number) => Agent} agentOf
+ */
+export async function probes(host, agentOf) {
+  const { ctx } = host
+  const sandbox = await host.load('sandbox')
+
+  /**
+   * What `approveEscalation` itself does when every prompt is approved.
+   * @param {{ requested: string, standing: string }} request
+   */
+  async function approve({ requested, standing }) {
+    let asked = false
+    const approver = {
+      config: { policy: 'ask' },
+      overrideOf: () => undefined,
+      async request() {
+        asked = true
+        return 'allowed-once'
+      },
+    }
+    const request = { requestedMode: requested, effectiveMode: standing, justification: 'Asked directly.', subject: 'task' }
+    const approval = { approver, agent: { session: {} }, callId: 'direct', toolName: 'direct' }
+    const mode = await sandbox.approveEscalation(request, approval).catch(() => null)
+    return { mode, asked }
+  }
+
+  return {
+    approve,
+    async release() {
+      const hasCodes = 'SandboxEscalationError' in sandbox
+      const standing = 'danger-full-access'
+      const accepts = async (/** @type {string} */ requested) => (await approve({ requested, standing })).mode === standing
+      return {
+        hasCodes,
+        acceptsStanding: await accepts(standing),
+        // Upstream does so only in releases that have the codes. In any other it would be the patch's doing.
+        acceptsNarrower: hasCodes && await accepts('workspace-write'),
+        confinesPrograms: ctx.get('ptcRuntime')?.sandboxMode !== undefined,
+      }
+    },
+    registered: () => ctx.tools.schemas().map(({ name }) => {
+      const { description, parameters } = ctx.tools.get(name) ?? {}
+      return { name, description, parameters }
+    }),
+    assembleWithoutAgent: async () => (await ctx.systemPrompt.assemble()).tools,
+    /** @param {{ chat?: number, id: never, tool: string, arguments: unknown }} request */
+    async call({ chat, id, tool, arguments: args }) {
+      const caller = typeof chat === 'number' ? { agent: agentOf(chat) } : {}
+      const { content } = await ctx.tools.execute({ callId: id, name: tool, arguments: args, signal: new AbortController().signal, ...caller })
+      return content.map(block => block.type === 'text' ? block.text : '').join('')
+    },
+    /** @param {{ chat: number, other: number }} request */
+    strayHooks: ({ chat, other }) => strayHooks(host, agentOf(chat), agentOf(other)),
+    /** @param {{ calls: object[] }} request */
+    webCards: ({ calls }) => webCards(host, calls),
+  }
+}
+
+/**
+ * The events of one agent's assembly that reach a listener in the scope of another.
+ * @param {Host} host
+ * @param {Agent} agent
+ * @param {Agent} other
+ */
+async function strayHooks({ ctx }, agent, other) {
+  const assemble = () => ctx.systemPrompt.assemble({ agent, scope: agent })
+  const [dispatched, strays] = [new Set(), new Set()]
+  const stop = ctx.on('internal/dispatch', (_mode, name) => void dispatched.add(name), { global: true })
+  await assemble().finally(stop)
+  if (dispatched.size === 0) throw new Error('no event of the assembly could be observed')
+  const listeners = [...dispatched].map(name => other.ctx.on(name, (/** @type {unknown[]} */ ...args) => {
+    strays.add(name)
+    const next = args.at(-1)
+    return typeof next === 'function' ? next() : undefined
+  }))
+  await assemble().finally(() => listeners.forEach(dispose => dispose()))
+  return [...strays]
+}
+
+/**
+ * Whether the web client gives each call its card, or nothing if it has no such check.
+ * Its bundle needs a browser, so the one function is run alone.
+ * @param {Host} host
+ * @param {object[]} calls
+ */
+function webCards({ prefix }, calls) {
+  let file = realpathSync(process.argv[1] ?? '')
+  try {
+    for (const name of ['web-app/package.json', 'client-ui-tool/client']) file = createRequire(file).resolve(prefix + name)
+  } catch {
+    return undefined
+  }
+  const bundle = readFileSync(file, 'utf8')
+  if (!bundle.includes('validEscalationFields')) return undefined
+  const source = /^([\t ]*)function validEscalationFields\b[\s\S]*?^\1\}/m.exec(bundle)?.[0]
+  if (source === undefined) throw new Error(`cannot read validEscalationFields in ${file}`)
+  return calls.map(args => Boolean(runInNewContext(`(${source})(args)`, { args })))
+}
