@@ -63,7 +63,7 @@ impl<'a> Planner<'a> {
         for (index, result) in rewritten {
             match result {
                 Ok(document) => workspace.store(document),
-                Err(problem) => attempts[index] = Err(problem.into()),
+                Err(obstacle) => attempts[index] = Err(obstacle),
             }
         }
     }
@@ -156,11 +156,18 @@ impl<'a> Planner<'a> {
         &self,
         Pending { document, mut splices, names, .. }: Pending,
         workspace: &Workspace,
-    ) -> Result<Document, Problem> {
+    ) -> Result<Document, Obstacle> {
+        let pristine = self.pristine.document(&document.path)?;
         for ((keyword, specifier), names) in names {
-            splices.extend(imports::add(&document, keyword, &specifier, &names)?);
+            splices.extend(imports::add(
+                &document,
+                pristine.as_ref().unwrap_or(&document),
+                keyword,
+                &specifier,
+                &names,
+            )?);
         }
         let is_build = self.is_build() && !workspace.drafts.contains_key(&document.path);
-        rewrite::checked(&document, splices)?.fitted(Style::of(&document), is_build)
+        Ok(rewrite::checked(&document, splices)?.fitted(Style::of(&document), is_build)?)
     }
 }

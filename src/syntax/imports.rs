@@ -1,6 +1,7 @@
 //! Adding names to a file's imports and re-exports.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use tree_sitter::Node;
 
@@ -64,6 +65,7 @@ pub fn clauses(document: &Document, keyword: Keyword) -> Vec<Clause<'_>> {
 /// Adds `names` to the file's statement for `specifier`, or adds such a statement.
 pub fn add(
     document: &Document,
+    pristine: &Document,
     keyword: Keyword,
     specifier: &str,
     names: &BTreeSet<String>,
@@ -76,10 +78,21 @@ pub fn add(
         .map(String::as_str)
         .filter(|name| listed.iter().all(|node| document.source(*node) != *name))
         .collect();
-    if let Some(taken) = missing.iter().find_map(|name| tokens(document, 0..document.text.len(), name).next()) {
-        return Err(
-            Problem::new("the file already uses this name for something else").showing([Excerpt::new(document, taken)])
-        );
+    // Our own text may use a name ahead of its import, but not declare it.
+    let is_declared = |at: &Range<usize>| {
+        let holder = document.node_at(at).and_then(|name| name.parent());
+        keyword.is_import()
+            && holder.is_some_and(|node| {
+                ["_declarator", "_declaration", "import_specifier"].iter().any(|kind| node.kind().ends_with(kind))
+                    && node.child_by_field_name("name").is_some_and(|name| name.byte_range() == *at)
+            })
+    };
+    let clash = |name: &&str| {
+        let stock = tokens(pristine, 0..pristine.text.len(), name).next().map(|at| Excerpt::new(pristine, at));
+        stock.or(tokens(document, 0..document.text.len(), name).find(is_declared).map(|at| Excerpt::new(document, at)))
+    };
+    if let Some(taken) = missing.iter().find_map(clash) {
+        return Err(Problem::new("the file already uses this name for something else").showing([taken]));
     }
     let Some(list) = list.filter(|_| !listed.is_empty()) else {
         let statement = |_| format!("{keyword} {{ {} }} from '{specifier}'", missing.join(", "));

@@ -79,7 +79,10 @@ impl Place<'_> {
     /// A statement goes with the lines that it has to itself, and a list's element with its comma.
     fn removal(&self) -> Range<usize> {
         let (Range { start, end }, text) = (self.range.clone(), &self.document.text);
-        match self.node() {
+        let outermost = |node| {
+            lineage(node).map(|(parent, _)| parent).take_while(|parent| parent.byte_range() == self.range).last()
+        };
+        match self.node().map(|node| outermost(node).unwrap_or(node)) {
             Some(node) if is_statement(node) && self.document.starts_line(start) && text[end..].starts_with('\n') => {
                 self.document.line_at(start).start..end + 1
             }

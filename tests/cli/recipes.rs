@@ -268,3 +268,11 @@ fn no_built_in_recipe_edits_a_file_that_a_recipe_created() {
         assert!(edit.packages.iter().all(|package| book.module_of(edit, package).is_none()), "{}", edit.why);
     }
 }
+
+#[test]
+fn an_imported_name_is_removed_with_its_comma() {
+    let world = with_recipe("site = \"own\"\nremove = \"site\"");
+    world.write("mine/own/own.scm", "; It.\n((import_specifier) @site (#eq? @site \"gone\"))\n");
+    world.write(&format!("src/{BASH}"), "import { a, gone, b } from 'c'\n");
+    world.run("diff --checkout src --patches mine --only own").exits(0).says(&["+import { a, b } from 'c'"]);
+}
