@@ -1,7 +1,9 @@
 //! Finding a tag or a revision of DSH in a repository.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
-use git2::{Oid, Repository};
+use gix::{ObjectId, Repository};
 
 use super::fetch;
 use super::pin::{PIN, version_of};
@@ -11,12 +13,20 @@ use crate::tree::Commit;
 pub enum Error {
     #[error("cannot read the repository {repo}: {cause}")]
     Unreachable { repo: String, cause: String },
+    #[error("{repo} cannot be fetched: only https, http and git URLs can")]
+    Protocol { repo: String },
     #[error("{repo} has no tag {tag}")]
     NoSuchTag { repo: String, tag: String, nearest: Vec<String> },
     #[error("{repo} has no commit or branch `{rev}`")]
     NoSuchRev { repo: String, rev: String },
     #[error("{tag} is pinned to {pinned}, but in this repository it is {found}")]
     MovedPin { tag: String, pinned: String, found: String },
+}
+
+impl Error {
+    pub(super) fn unreachable(repo: &str, error: gix::Error) -> Self {
+        Self::Unreachable { repo: repo.into(), cause: error.probable_cause().to_string() }
+    }
 }
 
 /// How many tags to suggest for one that does not exist.
@@ -30,41 +40,36 @@ pub enum Revision<'a> {
 
 /// Finds `revision` in `repo`: a path, which is only read, or a URL, which is fetched into the cache.
 pub fn open(repo: &str, revision: Revision) -> Result<Commit> {
-    let (repository, id, tag) = match repo.strip_prefix("file://").or((!repo.contains("://")).then_some(repo)) {
-        Some(path) => open_local(path, revision)?,
-        None => fetch::commit(repo, revision)?,
+    let is_url = repo.contains("://") || repo.starts_with("git@");
+    match repo.strip_prefix("file://").or((!is_url).then_some(repo)) {
+        Some(path) => open_local(path, revision),
+        None => fetch::commit(repo, revision),
+    }
+}
+
+fn open_local(path: &str, revision: Revision) -> Result<Commit> {
+    let repository = read_only(Path::new(path)).map_err(|error| Error::unreachable(path, error))?;
+    let rev = match revision {
+        Revision::Tag(spelling) => return tagged(repository, path, spelling),
+        Revision::Other(rev) => rev,
     };
-    Ok(Commit::new(repository, id, tag))
+    let id = repository.rev_parse_single(rev).and_then(|id| id.object()?.peel_to_commit().map(|commit| commit.id));
+    let id = id.map_err(|_| Error::NoSuchRev { repo: path.into(), rev: rev.into() })?;
+    Commit::new(repository, id, None)
 }
 
-pub(super) type Resolved = (Repository, Oid, Option<String>);
-
-fn open_local(path: &str, revision: Revision) -> Result<Resolved> {
-    let repository = Repository::open(path)
-        .map_err(|error| Error::Unreachable { repo: path.into(), cause: error.message().into() })?;
-    let (id, tag) = match revision {
-        Revision::Tag(spelling) => {
-            let tag = choose_tag(path, spelling, &tag_names(&repository)?)?;
-            (tagged_commit(&repository, &tag)?, Some(tag))
-        }
-        Revision::Other(rev) => {
-            let commit = repository.revparse_single(rev).and_then(|object| object.peel_to_commit());
-            (commit.map_err(|_| Error::NoSuchRev { repo: path.into(), rev: rev.into() })?.id(), None)
-        }
-    };
-    Ok((repository, id, tag))
+/// An id means its own bytes here, whatever `git replace` says.
+pub(super) fn read_only(path: &Path) -> gix::Result<Repository> {
+    gix::open::Options::isolated().config_overrides(["core.useReplaceRefs=false"]).open(path)
 }
 
-pub(super) fn tag_names(repository: &Repository) -> Result<Vec<String>> {
-    Ok(repository.tag_names(None)?.iter_bytes().map(|name| String::from_utf8_lossy(name).into()).collect())
-}
-
-pub(super) fn tagged_commit(repository: &Repository, tag: &str) -> Result<Oid> {
-    let commit =
-        repository.find_reference(&format!("refs/tags/{tag}")).and_then(|reference| reference.peel_to_commit());
-    let id = commit.with_context(|| format!("cannot read the commit of {tag}"))?.id();
-    check_pin(tag, id)?;
-    Ok(id)
+pub(super) fn tagged(repository: Repository, repo: &str, spelling: &str) -> Result<Commit> {
+    let tags: Vec<_> = repository.references()?.tags()?.flatten().map(|tag| tag.name().shorten().to_string()).collect();
+    let tag = choose_tag(repo, spelling, &tags)?;
+    let id = repository.find_reference(&format!("refs/tags/{tag}")).and_then(|mut tag| Ok(tag.peel_to_commit()?.id));
+    let id = id.with_context(|| format!("cannot read the commit of {tag}"))?;
+    check_pin(&tag, id)?;
+    Commit::new(repository, id, Some(tag))
 }
 
 /// The tag that `spelling` means. Upstream's own form wins, so that all three spellings mean the same.
@@ -82,8 +87,8 @@ pub(super) fn choose_tag(repo: &str, spelling: &str, tags: &[String]) -> Result<
     })
 }
 
-pub(super) fn check_pin(tag: &str, found: Oid) -> Result<(), Error> {
-    match PIN.tag(tag).filter(|pinned| pinned.commit != found.to_string()) {
+pub(super) fn check_pin(tag: &str, found: ObjectId) -> Result<(), Error> {
+    match PIN.tag(tag).filter(|pinned| pinned.commit != found) {
         Some(pinned) => {
             Err(Error::MovedPin { tag: tag.into(), pinned: pinned.commit.clone(), found: found.to_string() })
         }

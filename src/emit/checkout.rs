@@ -1,20 +1,20 @@
 //! A self-contained git checkout: the base commit, shallow, and one commit per fix.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use git2::build::TreeUpdateBuilder;
-use git2::{FileMode, Oid, Repository, RepositoryInitOptions, Signature, StatusOptions};
+use gix::objs::tree::EntryKind;
+use gix::progress::Discard;
+use gix::refs::store::WriteReflog;
+use gix::refs::transaction::PreviousValue;
+use gix::status::UntrackedFiles;
+use gix::{ObjectId, Repository, ThreadSafeRepository};
 
-use super::Error;
 use super::output::{Staging, is_vacant, needs_writing};
-use super::{Author, worktree};
+use super::{Author, Error, pack, threads, worktree};
 use crate::plan::{Plan, Step};
-use crate::store;
 use crate::tree::Commit;
-use crate::tree::blob_id;
 
 pub const BRANCH: &str = "fix/sandbox-escalation";
 
@@ -22,7 +22,7 @@ pub const BRANCH: &str = "fix/sandbox-escalation";
 pub fn write(base: &Commit, plan: &Plan, out: &Path, patch: &str) -> Result<bool> {
     let patch_path = patch_path(out);
     let needs_checkout = is_vacant(out);
-    if !needs_checkout && !holds(out, base.id, plan).unwrap_or(false) {
+    if !needs_checkout && !holds(out, base, plan).unwrap_or(false) {
         return Err(Error::Occupied { path: out.into() }.into());
     }
     let needs_patch = needs_writing(&patch_path, patch)?;
@@ -47,77 +47,81 @@ pub fn patch_path(out: &Path) -> PathBuf {
 }
 
 fn build(base: &Commit, plan: &Plan, dir: &Path) -> Result<()> {
-    let git_dir =
-        Repository::init_opts(dir, RepositoryInitOptions::new().initial_head(BRANCH)?.external_template(false))?
-            .path()
-            .to_path_buf();
-    for file in fs::read_dir(pack_of(base)?)? {
-        let file = file?;
-        let copy = git_dir.join("objects/pack").join(file.file_name());
-        fs::hard_link(file.path(), &copy).or_else(|_| fs::copy(file.path(), &copy).map(drop))?;
-    }
-    fs::write(git_dir.join("shallow"), format!("{}\n", base.id))?;
-    let repository = Repository::open(dir)?;
-    if let Some(tag) = &base.tag {
-        repository.reference(&format!("refs/tags/{tag}"), base.id, false, "base")?;
-    }
+    let repository = start_from(base, dir)?;
     let Author { name, email, time } = Author::on_top_of(base)?;
-    let author = Signature::new(&name, &email, &time)?;
-    let head = plan.commits().try_fold(base.id, |parent, step| commit(&repository, parent, step, &author))?;
-    worktree::fill(&repository, head)?;
-    repository.reference(&format!("refs/heads/{BRANCH}"), head, false, "series")?;
-    Ok(())
-}
-
-/// The cached folder with a pack of just this commit and its tree. Packing is slow, and linking a pack is free.
-fn pack_of(base: &Commit) -> Result<PathBuf> {
-    let dir = store::cache_dir()?.join("packs").join(base.id.to_string());
-    if is_vacant(&dir) {
-        let staging = Staging::beside(&dir)?;
-        fs::create_dir(staging.path("pack"))?;
-        let repository = base.repository();
-        let mut builder = repository.packbuilder()?;
-        builder.set_threads(0);
-        builder
-            .insert_commit(base.id)
-            .and_then(|()| builder.write(&staging.path("pack"), 0))
-            .context("cannot copy the commit; is the clone partial or damaged?")?;
-        // Another run may have won the race, with the same contents.
-        fs::rename(staging.path("pack"), &dir).or_else(|error| if is_vacant(&dir) { Err(error) } else { Ok(()) })?;
+    let author = gix::actor::Signature { name: name.into(), email: email.into(), time };
+    let (mut head, mut tree) = (base.id, base.tree);
+    for step in plan.commits() {
+        tree = tree_after(&repository, tree, step)?;
+        let commit = gix::objs::Commit {
+            tree,
+            parents: [head].into(),
+            author: author.clone(),
+            committer: author.clone(),
+            encoding: None,
+            message: format!("{}\n", step.fix.message().trim_end()).into(),
+            extra_headers: vec![],
+        };
+        head = repository.write_object(commit)?.detach();
     }
-    Ok(dir)
+    repository.reference(format!("refs/heads/{BRANCH}"), head, PreviousValue::Any, "")?;
+    worktree::fill(&repository, tree)
 }
 
-fn commit(repository: &Repository, parent: Oid, step: &Step, author: &Signature) -> Result<Oid, git2::Error> {
-    let parent = repository.find_commit(parent)?;
-    let (tree, mut update) = (parent.tree()?, TreeUpdateBuilder::new());
+/// A new repository in `dir` that holds `base` and its tag, and no files yet.
+fn start_from(base: &Commit, dir: &Path) -> Result<Repository> {
+    let create = gix::create::Options { object_hash: Some(base.id.kind()), ..Default::default() };
+    let open = open_options().config_overrides([format!("init.defaultBranch={BRANCH}")]);
+    let mut repository =
+        ThreadSafeRepository::init_opts(dir, gix::create::Kind::WithWorktree, create, open)?.to_thread_local();
+    repository.refs.write_reflog = WriteReflog::Disable;
+    pack::copy(base, &repository.git_dir().join("objects/pack"))
+        .context("cannot copy the commit; is the clone partial or damaged?")?;
+    fs::write(repository.git_dir().join("shallow"), format!("{}\n", base.id))?;
+    if let Some(tag) = &base.tag {
+        repository.tag_reference(tag, base.id, PreviousValue::Any)?;
+    }
+    Ok(repository)
+}
+
+/// The user's git settings, less `GIT_WORK_TREE` and its like, which would lead into another repository.
+fn open_options() -> gix::open::Options {
+    gix::open::Options::default().filter_config_section(|section| {
+        section.source != gix::config::Source::EnvOverride && gix::config::section::is_trusted(section)
+    })
+}
+
+fn tree_after(repository: &Repository, tree: ObjectId, step: &Step) -> Result<ObjectId> {
+    let before = repository.find_tree(tree)?;
+    let mut after = before.edit()?;
     for change in &step.changes {
-        let is_executable = tree
-            .get_path(Path::new(&change.path))
-            .is_ok_and(|entry| entry.filemode() == i32::from(FileMode::BlobExecutable));
-        update.upsert(
-            &change.path,
-            repository.blob(change.after.as_bytes())?,
-            if is_executable { FileMode::BlobExecutable } else { FileMode::Blob },
-        )?;
+        let kind = before.lookup_entry(change.path.split('/'))?.map_or(EntryKind::Blob, |entry| entry.mode().kind());
+        after.upsert(&change.path, kind, repository.write_blob(&change.after)?)?;
     }
-    let tree = repository.find_tree(update.create_updated(repository, &tree)?)?;
-    repository.commit(None, author, author, &format!("{}\n", step.fix.message().trim_end()), &tree, &[&parent])
+    Ok(after.write()?.detach())
 }
 
-/// Whether `dir` is a clean checkout of exactly this series on `base`.
-fn holds(dir: &Path, base: Oid, plan: &Plan) -> Result<bool, git2::Error> {
-    let repository = Repository::open(dir)?;
-    let mut commit = repository.head()?.peel_to_commit()?;
-    for step in plan.commits().rev() {
-        let parent = commit.parent(0)?;
-        let diff = repository.diff_tree_to_tree(Some(&parent.tree()?), Some(&commit.tree()?), None)?;
-        let made: BTreeSet<_> =
-            diff.deltas().map(|delta| (delta.new_file().path_bytes(), delta.new_file().id().to_string())).collect();
-        if made != step.changes.iter().map(|change| (Some(change.path.as_bytes()), blob_id(&change.after))).collect() {
-            return Ok(false);
-        }
-        commit = parent;
+/// Whether `dir` is a clean checkout of exactly this series on `base`, whoever its author is.
+fn holds(dir: &Path, base: &Commit, plan: &Plan) -> Result<bool> {
+    let (repository, scratch) = (open_options().open(dir)?, base.repository().with_object_memory());
+    let mut trees = vec![base.tree];
+    for step in plan.commits() {
+        trees.push(tree_after(&scratch, trees[trees.len() - 1], step)?);
     }
-    Ok(commit.id() == base && repository.statuses(Some(StatusOptions::new().include_untracked(true)))?.is_empty())
+    let mut commit = repository.head_commit()?;
+    for tree in trees[1..].iter().rev() {
+        let Some(parent) = commit.parent_ids().next().filter(|_| commit.tree_id().is_ok_and(|id| id == *tree)) else {
+            return Ok(false);
+        };
+        commit = repository.find_commit(parent)?;
+    }
+    Ok(commit.id == base.id && is_clean(&repository)?)
+}
+
+fn is_clean(repository: &Repository) -> Result<bool> {
+    let status = repository
+        .status(Discard)?
+        .untracked_files(UntrackedFiles::Collapsed)
+        .index_worktree_options_mut(|options| options.thread_limit = Some(threads()));
+    Ok(status.into_iter([])?.next().is_none())
 }

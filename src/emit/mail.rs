@@ -13,8 +13,8 @@ use crate::plan::Plan;
 const SLUG_LENGTH: usize = 52;
 
 pub fn series(plan: &Plan, author: &Author) -> Result<BTreeMap<String, String>> {
-    let zone = TimeZone::fixed(Offset::from_seconds(author.time.offset_minutes() * 60)?);
-    let date = jiff::fmt::rfc2822::to_string(&Timestamp::from_second(author.time.seconds())?.to_zoned_datetime(zone))?;
+    let zone = TimeZone::fixed(Offset::from_seconds(author.time.offset)?);
+    let date = jiff::fmt::rfc2822::to_string(&Timestamp::from_second(author.time.seconds)?.to_zoned_datetime(zone))?;
     let from = format!("{} <{}>", display_name(&author.name), author.email);
     let total = plan.commits().count();
     let mails = plan.commits().zip(1..).map(|(step, number)| {

@@ -3,6 +3,7 @@
 pub mod checkout;
 pub mod mail;
 pub mod output;
+mod pack;
 pub mod package_patches;
 pub mod patch;
 pub mod post;
@@ -20,24 +21,29 @@ pub enum Error {
 pub struct Author {
     pub name: String,
     pub email: String,
-    pub time: git2::Time,
+    pub time: gix::date::Time,
 }
 
 impl Author {
     /// The user of `git config`, at the time of the base commit, so that each run gives the same commit ids.
     pub fn on_top_of(base: &Commit) -> anyhow::Result<Self> {
-        let config = git2::Repository::discover(".")
-            .and_then(|repository| repository.config())
-            .or_else(|_| git2::Config::open_default())
+        let config = gix::discover(".")
+            .map(|repository| repository.config_snapshot().plumbing().clone())
+            .or_else(|_| gix::config(None, &Default::default()))
             .ok();
         let setting = |variable: &str, key: &str| {
-            let value = std::env::var(variable).ok().or_else(|| config.as_ref()?.get_string(key).ok())?;
+            let value = std::env::var(variable).ok().or_else(|| Some(config.as_ref()?.string(key)?.to_string()))?;
             Some(value.replace(['<', '>', '\n', '\r'], "").trim().to_string()).filter(|value| !value.is_empty())
         };
         Ok(Self {
             name: setting("GIT_AUTHOR_NAME", "user.name").unwrap_or("Anonymous".into()),
             email: setting("GIT_AUTHOR_EMAIL", "user.email").unwrap_or("anonymous@example.invalid".into()),
-            time: base.repository().find_commit(base.id)?.time(),
+            time: base.time,
         })
     }
+}
+
+/// How many threads write a checkout. Each holds files open, and macOS allows a process only 256.
+fn threads() -> usize {
+    rayon::current_num_threads().min(16)
 }

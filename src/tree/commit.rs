@@ -1,76 +1,103 @@
-//! A commit of a git repository, read without a checkout.
+//! A commit of a git repository, read without a checkout, from any number of threads.
 
-use std::path::Path;
-use std::sync::{Mutex, MutexGuard};
+use std::collections::HashMap;
+use std::sync::{Arc, RwLock};
 
 use anyhow::{Context, Result};
-use git2::{ErrorCode, FileMode, ObjectType, Oid, Repository, TreeEntry};
+use gix::objs::tree::Entry as GitEntry;
+use gix::objs::{FindExt, TreeRef};
+use gix::{ObjectId, Repository, ThreadSafeRepository};
 
 use super::{Entry, Error, SIZE_LIMIT, Tree};
 
 pub struct Commit {
-    repository: Mutex<Repository>,
-    pub id: Oid,
+    repository: ThreadSafeRepository,
+    pub id: ObjectId,
     /// The tag's real name, if the commit was named by a tag.
     pub tag: Option<String>,
+    pub tree: ObjectId,
+    pub time: gix::date::Time,
+    /// The directories that have been read, by path.
+    dirs: RwLock<HashMap<String, Arc<[GitEntry]>>>,
 }
 
 impl Commit {
-    pub fn new(repository: Repository, id: Oid, tag: Option<String>) -> Self {
-        Self { repository: Mutex::new(repository), id, tag }
+    pub fn new(repository: Repository, id: ObjectId, tag: Option<String>) -> Result<Self> {
+        let bytes = load(&repository, id).with_context(|| format!("cannot read the commit {id}"))?;
+        let commit = gix::objs::CommitRef::from_bytes(&bytes, id.kind())?;
+        let (tree, time) = (commit.tree(), commit.time()?);
+        Ok(Self { repository: repository.into_sync(), id, tag, tree, time, dirs: RwLock::default() })
     }
 
-    pub fn repository(&self) -> MutexGuard<'_, Repository> {
-        self.repository.lock().unwrap()
+    /// A handle for the calling thread. All handles share the open packs.
+    pub fn repository(&self) -> Repository {
+        self.repository.to_thread_local()
     }
 
     /// The tag, or else the abbreviated id.
     pub fn name(&self) -> String {
-        self.tag.clone().unwrap_or_else(|| format!("{:.12}", self.id.to_string()))
+        self.tag.clone().unwrap_or_else(|| self.id.to_hex_with_len(12).to_string())
     }
 
-    fn entry(&self, repository: &Repository, path: &str) -> Result<Option<TreeEntry<'static>>, git2::Error> {
-        match repository.find_commit(self.id)?.tree()?.get_path(Path::new(path)) {
-            Err(error) if error.code() == ErrorCode::NotFound && error.class() == git2::ErrorClass::Tree => Ok(None),
-            found => found.map(Some),
-        }
+    fn entry(&self, path: &str) -> Result<Option<GitEntry>> {
+        let (dir, name) = path.rsplit_once('/').unwrap_or(("", path));
+        Ok(self.entries(dir)?.iter().find(|entry| entry.filename == name).cloned())
     }
+
+    fn entries(&self, dir: &str) -> Result<Arc<[GitEntry]>> {
+        if let Some(known) = self.dirs.read().unwrap().get(dir) {
+            return Ok(known.clone());
+        }
+        let id = match dir {
+            "" => Some(self.tree),
+            _ => self.entry(dir)?.filter(|entry| entry.mode.is_tree()).map(|entry| entry.oid),
+        };
+        let Some(id) = id else { return Ok(Arc::default()) };
+        let bytes = load(&self.repository(), id)?;
+        let entries: Arc<[_]> = TreeRef::from_bytes(&bytes, id.kind())?.into_owned().entries.into();
+        self.dirs.write().unwrap().insert(dir.into(), entries.clone());
+        Ok(entries)
+    }
+
+    fn unreadable(&self, path: &str) -> String {
+        format!("cannot read /{path} at {}; is the clone partial or damaged?", self.name())
+    }
+}
+
+/// An object's bytes, checked against its id.
+fn load(repository: &Repository, id: ObjectId) -> Result<Vec<u8>> {
+    if id.is_empty_tree() {
+        return Ok(vec![]);
+    }
+    let mut buffer = vec![];
+    let object = repository.objects.find(&id, &mut buffer)?;
+    object.verify_checksum(&id)?;
+    Ok(object.data.to_vec())
 }
 
 impl Tree for Commit {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        let repository = self.repository();
-        let context = || format!("cannot read {path} at {}; is the clone partial or damaged?", self.name());
-        let Some(entry) =
-            self.entry(&repository, path).with_context(context)?.filter(|entry| entry.kind() == Some(ObjectType::Blob))
+        let context = || self.unreadable(path);
+        let Some(entry) = self.entry(path).with_context(context)?.filter(|entry| entry.mode.is_blob_or_symlink())
         else {
             return Ok(None);
         };
-        if entry.filemode() == i32::from(FileMode::Link) {
+        if entry.mode.is_link() {
             return Err(Error::LinkLeadsOut { path: path.into() }.into());
         }
-        if repository.odb()?.read_header(entry.id()).with_context(context)?.0 as u64 > SIZE_LIMIT {
+        let repository = self.repository();
+        if repository.find_header(entry.oid).with_context(context)?.size() > SIZE_LIMIT {
             return Err(Error::TooLarge { path: path.into() }.into());
         }
-        Ok(Some(repository.find_blob(entry.id()).with_context(context)?.content().to_vec()))
+        load(&repository, entry.oid).map(Some).with_context(context)
     }
 
     fn list(&self, dir: &str) -> Result<Vec<Entry>> {
-        let repository = self.repository();
-        let id = if dir.is_empty() {
-            Some(repository.find_commit(self.id)?.tree_id())
-        } else {
-            self.entry(&repository, dir)?.filter(|entry| entry.kind() == Some(ObjectType::Tree)).map(|entry| entry.id())
+        let entry = |entry: &GitEntry| Entry {
+            name: entry.filename.to_string(),
+            is_link: entry.mode.is_link(),
+            is_dir: entry.mode.is_tree(),
         };
-        let tree = id
-            .map(|id| repository.find_tree(id))
-            .transpose()
-            .with_context(|| format!("cannot list {dir} at {}", self.name()))?;
-        let entry = |entry: TreeEntry| Entry {
-            name: String::from_utf8_lossy(entry.name_bytes()).into(),
-            is_link: entry.filemode() == i32::from(FileMode::Link),
-            is_dir: entry.kind() == Some(ObjectType::Tree),
-        };
-        Ok(tree.iter().flatten().map(entry).collect())
+        Ok(self.entries(dir).with_context(|| self.unreadable(dir))?.iter().map(entry).collect())
     }
 }

@@ -4,7 +4,6 @@ mod commit;
 mod disk;
 
 use anyhow::Result;
-use git2::{ObjectType, Oid};
 
 pub use commit::Commit;
 pub use disk::{Disk, real_path, unless_missing};
@@ -62,5 +61,6 @@ pub fn is_within(path: &str, dir: &str) -> bool {
 
 /// What `git hash-object` prints for `bytes`: the one content hash in use.
 pub fn blob_id(bytes: impl AsRef<[u8]>) -> String {
-    Oid::hash_object(ObjectType::Blob, bytes.as_ref()).expect("any bytes have a hash").to_string()
+    let id = gix::objs::compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Blob, bytes.as_ref());
+    id.expect("no text is half of a SHA-1 collision").to_string()
 }

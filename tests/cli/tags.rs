@@ -14,7 +14,7 @@ fn apply_makes_a_clean_self_contained_checkout_with_a_commit_per_fix() {
     let out = "deepseek-harness-9.0.0";
     world.git("repo", &format!("apply --index ../{out}.patch"));
     assert_eq!(world.git("repo", "write-tree"), world.git(out, "rev-parse HEAD^{tree}"));
-    world.sh("rm -r repo home");
+    world.sh("rm -rf repo home");
     assert_eq!(world.git(out, "fsck --strict"), "");
     assert_eq!(world.git(out, "diff-files --name-only"), "");
     assert_eq!(world.git(out, "status --porcelain"), "");
@@ -33,6 +33,106 @@ fn the_checkout_has_links_modes_and_line_ends_as_git_would_write_them() {
     world.commit("dsh-v9.0.1");
     world.run("apply --tag 9.0.1 --out out").exits(0);
     assert_eq!(world.snapshot("out/tools"), world.snapshot("repo/tools"));
+    assert_eq!(world.git("out", "status --porcelain"), "");
+}
+
+#[test]
+fn the_checkout_follows_the_users_line_ends_and_runs_no_filter() {
+    let world = World::with_repo();
+    world.write("repo/.gitattributes", "README.md filter=loud\n");
+    world.commit("dsh-v9.0.1");
+    world.git("repo", &format!("update-index --add --cacheinfo 160000,{RC2},vendor/submodule"));
+    world.git("repo", "commit -q -m submodule");
+    world.write("home/.gitconfig", "[core]\nautocrlf = true\n[filter \"loud\"]\nsmudge = tr a-z A-Z\n");
+    world.run("apply --rev main --out out").exits(0);
+    assert_eq!(world.read("out/README.md"), world.read("repo/README.md").replace('\n', "\r\n"));
+    assert_eq!(world.git("out", "status --porcelain"), "");
+    world.run("apply --rev main --out out").exits(0).says(&["Already there"]);
+}
+
+#[test]
+fn the_checkout_holds_nothing_else_of_the_clone_however_that_is_stored() {
+    let world = World::with_repo();
+    let lines: String = (0..500).map(|line| format!("line {line}\n")).collect();
+    world.write("repo/notes.txt", &lines);
+    world.write("repo/similar.txt", format!("{lines}more\n"));
+    world.commit("dsh-v9.0.1");
+    // git stores the smaller, public file as a delta against this one.
+    world.write("repo/notes.txt", format!("{lines}a password, and some more of it\n"));
+    world.commit("private");
+    world.git("repo", "replace dsh-v9.0.1^{commit} private^{commit}");
+    for (out, store) in [
+        ("loose", "true"),
+        ("packed", "git gc -q --aggressive"),
+        ("by-id", "git -c repack.useDeltaBaseOffset=false repack -qadf"),
+        ("indexed", "git multi-pack-index write"),
+        (
+            "borrowed",
+            "mkdir ../objects; mv .git/objects/pack ../objects; echo ../../../objects >.git/objects/info/alternates",
+        ),
+    ] {
+        world.sh(&format!("cd repo; {store}"));
+        world.run(&format!("apply --tag 9.0.1 --out {out}")).exits(0);
+        assert_eq!(world.read(&format!("{out}/notes.txt")), lines);
+        assert_eq!(world.git(out, "fsck --strict --unreachable"), "");
+        assert_eq!(world.git(out, "status --porcelain"), "");
+    }
+}
+
+#[test]
+fn a_clone_that_lacks_a_file_or_has_the_wrong_bytes_gives_no_checkout() {
+    for file in ["README.md", ESCALATION] {
+        for damage in ["rm -f $1", "cp -f $2 $1"] {
+            let world = World::with_repo();
+            let object = |file| world.git("repo", &format!("rev-parse HEAD:{file}"));
+            let [own, other] = [file, BASH].map(object).map(|id| format!("{}/{}", &id[..2], &id[2..]));
+            world.sh(&format!("cd repo/.git/objects; set -- {own} {other}; {damage}"));
+            world.run("apply --tag 9.0.0 --out out").exits(4).says(&["partial or damaged"]);
+            assert_eq!(world.sh("ls -A"), "repo\n");
+        }
+    }
+}
+
+#[test]
+fn a_commit_with_an_unsafe_path_gives_no_checkout() {
+    let world = World::with_repo();
+    let mktree = |entries: &str| world.sh(&format!("cd repo; {{ {entries}; }} | git mktree")).trim().to_string();
+    let folder = mktree("git ls-tree HEAD README.md");
+    let link = world.sh("printf ../.. | git -C repo hash-object -w --stdin");
+    let folder_and_link = format!("120000 blob {}\\tup\\n040000 tree {folder}\\tup", link.trim());
+    let named = ["..", ".git", ".GIT", "git~1"].map(|name| format!("040000 tree {folder}\\t{name}"));
+    for entries in named.into_iter().chain([folder_and_link]) {
+        let tree = mktree(&format!("git ls-tree HEAD; printf '{entries}\\n'"));
+        let commit = world.git("repo", &format!("commit-tree -m unsafe {tree}"));
+        world.run(&format!("apply --rev {commit} --out out")).exits(4).says(&["cannot write the checkout"]);
+        assert_eq!(world.sh("ls -A"), "repo\n", "{entries}");
+    }
+}
+
+#[test]
+fn the_variables_of_a_git_hook_do_not_redirect_the_checkout() {
+    let world = World::with_repo();
+    let untouched = world.snapshot("repo");
+    let variables = [("GIT_DIR", "repo/.git"), ("GIT_WORK_TREE", "repo"), ("GIT_INDEX_FILE", "repo/.git/index")];
+    let variables = variables.map(|(name, path)| (name, world.path(path)));
+    Ran::of(world.command(BINARY).envs(variables).args(["apply", "--tag", "9.0.0", "--out", "out"])).exits(0);
+    assert_eq!(world.git("out", "status --porcelain"), "");
+    assert_eq!(world.snapshot("repo"), untouched);
+}
+
+#[test]
+fn few_open_files_are_enough_for_many_cores_and_many_packs() {
+    let world = World::with_repo();
+    (0..1500).for_each(|number| world.write(&format!("repo/many/{}/{number}", number % 30), number.to_string()));
+    world.commit("dsh-v9.0.1");
+    world.sh("cd repo; git rev-list --objects --all | cut -c-40 | split -l 5 - ../ids-
+        for ids in ../ids-*; do git pack-objects -q --threads=1 .git/objects/pack/pack <$ids; done; git prune-packed");
+    assert!(world.sh("ls repo/.git/objects/pack/*.pack").lines().count() > 256);
+    world.write("home/.gitconfig", "[checkout]\nworkers = 300\n");
+    for line in ["apply --out out", "apply --out out", "export --out series"] {
+        world.sh(&format!("ulimit -n 256; RAYON_NUM_THREADS=300 '{BINARY}' {line} --tag 9.0.1"));
+    }
+    assert_eq!(world.git("out", "fsck --strict"), "");
     assert_eq!(world.git("out", "status --porcelain"), "");
 }
 
