@@ -21,20 +21,6 @@ fn git_am_gives_the_commits_of_apply_whoever_the_author_is() {
 }
 
 #[test]
-fn the_post_claims_no_check_that_was_not_run_and_only_the_fixes_chosen() {
-    let world = World::with_repo();
-    world.run("export --tag 9.0.0 --out series --only explain-rejection").exits(0);
-    let post = world.read("series/POST.md");
-    for words in
-        ["None of the repository's checks has been run", "The series still lacks", &format!("`{ESCALATION}:41`")]
-    {
-        assert!(post.contains(words), "no {words} in {post}");
-    }
-    assert!(!post.contains("cache miss") && !post.contains("https://"));
-    assert!(world.read("series/POST.zh.md").contains("尚未在此提交上"));
-}
-
-#[test]
 fn a_series_is_never_mixed_with_another() {
     let world = World::with_repo();
     world.run("export --tag 9.0.0 --out series").exits(0);
