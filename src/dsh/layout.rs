@@ -90,7 +90,7 @@ pub struct Manifest {
     pub version: String,
     /// What the package tells DSH about itself.
     pub(super) dsh: serde_json::Value,
-    dependencies: BTreeMap<String, String>,
+    pub(super) dependencies: BTreeMap<String, String>,
     peer_dependencies: BTreeMap<String, String>,
 }
 

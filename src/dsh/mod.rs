@@ -10,6 +10,7 @@ mod layout;
 mod packed;
 pub mod pin;
 mod places;
+pub mod plugins;
 pub mod release;
 mod search;
 mod unit;

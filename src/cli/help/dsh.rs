@@ -8,9 +8,6 @@ use super::{Exit, Help};
 use crate::cli::shell;
 use crate::dsh::{Candidate, Error};
 
-/// The commands that take `--on-load` in place of `--installed`.
-const ON_LOAD_COMMANDS: [&str; 3] = ["apply", "status", "revert"];
-
 pub fn help(error: &Error) -> Help {
     let next_step = match error {
         Error::NotSource { .. } => {
@@ -38,7 +35,10 @@ pub fn help(error: &Error) -> Help {
 /// The next step wherever files cannot be written.
 pub fn on_load(home: Option<&Path>) -> String {
     let target = [OsStr::new("--on-load")].into_iter().chain(home.map(Path::as_os_str));
-    let command = match ON_LOAD_COMMANDS.into_iter().any(is_given) {
+    if is_given("revert") {
+        return format!("if you patched it with --on-load, run {}", shell::again(&["--installed"], target));
+    }
+    let command = match is_given("apply") {
         true => shell::again(&["--installed"], target),
         false => shell::command([OsStr::new("apply")].into_iter().chain(target)),
     };
