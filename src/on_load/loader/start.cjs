@@ -1,0 +1,220 @@
+// One start of DSH: plan, serve, and leave a record for `status`. Whatever fails here, DSH goes on.
+
+const { hash } = require('node:crypto')
+const { existsSync, statSync, writeFileSync } = require('node:fs')
+const { basename, dirname } = require('node:path')
+const { fileURLToPath } = require('node:url')
+const { Overlay } = require('./overlay.cjs')
+const { Packages, manifestIn, realPath } = require('./packages.cjs')
+const { Planner } = require('./planner.cjs')
+const { shelve } = require('./shelf.cjs')
+
+/** @import { Package } from './packages.cjs' */
+/** @import { Settings } from './planner.cjs' */
+
+/**
+ * @typedef {object} Context What the loader uses of the Cordis context in which DSH evaluates our row.
+ * @property {string} baseUrl The profile's folder.
+ * @property {(...segments: string[]) => string} dshHomePath
+ * @property {(service: string) => { installAnchor?: string } | undefined} get
+ * @property {{ internal?: { loadCache?: Map<string, unknown> } }} loader
+ */
+
+/**
+ * @typedef {object} Trial A start that only reports what each profile would get, and then ends the process.
+ * @property {string[]} profiles
+ * @property {string} report The file to write.
+ */
+
+/** @typedef {{ fixes: string[], problem: string | null }} Outcome */
+
+class Patching {
+  overlay = new Overlay()
+  /** @type {Outcome} */
+  outcome
+  #planner
+  #packages
+  #installed
+  #planned
+
+  /**
+   * @param {Settings} settings
+   * @param {string} cli
+   * @param {string} profile
+   */
+  constructor(settings, cli, profile) {
+    this.#planner = new Planner(settings)
+    this.#packages = new Packages(cli, this.#planner.interest())
+    this.#installed = this.#packages.installed()
+    const copies = this.#packages.copiesIn(profile)
+    this.#planned = new Set([...this.#installed, ...copies].map(({ dir }) => dir))
+
+    let plan = this.#planner.plan(this.#installed, [])
+    this.outcome = { fixes: plan.fixes, problem: plan.problem }
+    if (copies.length > 0 && !this.#patch(copies)) {
+      // A fix is whole or absent, so the install gives up what the profile's copies cannot take.
+      plan = this.#planner.plan(this.#installed, [], this.outcome.fixes)
+    }
+    this.overlay.add(this.#installed, plan)
+  }
+
+  /**
+   * Patches the package of a module that is about to load, if the search did not come to it.
+   * @param {string} url
+   * @returns {boolean} Whether the outcome still holds.
+   */
+  meet(url) {
+    const start = url.lastIndexOf(`/node_modules/${this.#packages.scope}/`)
+    const [, path, name] = (start >= 0 && /^(\/node_modules\/([^/]+\/[^/]+))\/lib\//.exec(url.slice(start))) || []
+    const found = name && this.#packages.at(name, fileURLToPath(url.slice(0, start) + path))
+    if (!found || this.#planned.has(found.dir)) return true
+    this.#planned.add(found.dir)
+    return this.#patch([found])
+  }
+
+  /**
+   * @param {Package[]} copies
+   * @returns {boolean} Whether they took every fix that the rest has.
+   */
+  #patch(copies) {
+    if (this.outcome.fixes.length === 0) return true
+    const plan = this.#planner.plan(copies, this.#installed, this.outcome.fixes)
+    this.overlay.add(copies, plan)
+    if (plan.problem === null) return true
+    this.outcome = { fixes: plan.fixes, problem: `${plan.problem}, for the copies in ${dirname(copies[0]?.dir ?? '')}` }
+    return false
+  }
+}
+
+class Start {
+  /** @type {{ dsh: string, version: string | null, profile: string, stamps: Record<string, number | null> }} */
+  #facts
+  #ctx
+  #profile
+
+  /**
+   * @param {Context} ctx
+   * @param {string} profile
+   */
+  constructor(ctx, profile) {
+    this.#ctx = ctx
+    this.#profile = profile
+    const isPacked = 'pkg' in process || 'electron' in process.versions
+    this.#facts = { dsh: isPacked ? process.execPath : entryScript(), version: null, profile: basename(profile), stamps: {} }
+  }
+
+  /** @param {() => Settings} readSettings */
+  prepare(readSettings) {
+    const cli = this.#identify()
+    const settings = readSettings()
+    this.#stamp(settings.source, settings.program)
+    if (!require('node:module').registerHooks) throw new Error(`Node ${process.version} has no module hooks`)
+    if (entryScript().endsWith('.ts')) throw new Error('it runs from its TypeScript source, which takes --checkout')
+    const patching = new Patching(settings, cli, this.#profile)
+    const loaded = Map.prototype.keys.call(this.#ctx.loader.internal?.loadCache ?? new Map())
+    const missed = [...loaded].find(url => patching.overlay.has(url))
+    if (missed) throw new Error(`it loaded ${fileURLToPath(missed)} before it came to our rows`)
+    return patching
+  }
+
+  /** @param {Outcome} outcome */
+  record(outcome) {
+    return { ...this.#facts, ...outcome }
+  }
+
+  /** @param {Outcome} outcome */
+  tell(outcome) {
+    const name = hash('sha256', JSON.stringify([this.#facts.dsh, this.#facts.profile])).slice(0, 32)
+    shelve(this.#ctx.dshHomePath('corepatch', 'starts'), `${name}.json`, JSON.stringify(this.record(outcome)))
+    if (outcome.problem === null) return
+    const state = outcome.fixes.length > 0 ? 'only partly patched' : 'unpatched'
+    console.error(`dsh-corepatch: DSH runs ${state}: ${outcome.problem}. See \`dsh-corepatch status --on-load\`.`)
+  }
+
+  /** @returns {string} The folder of DSH's command-line package. */
+  #identify() {
+    const anchor = this.#ctx.get('profileContext')?.installAnchor
+    const cli = anchor ? realPath(dirname(anchor)) : dirname(dirname(entryScript()))
+    this.#stamp(this.#facts.dsh)
+    this.#facts.version = manifestIn(cli).version ?? null
+    return cli
+  }
+
+  /**
+   * A record speaks for the next start only while these files stay as they are.
+   * @param {string[]} paths
+   */
+  #stamp(...paths) {
+    for (const path of paths) {
+      const stats = statSync(path, { bigint: true, throwIfNoEntry: false })
+      this.#facts.stamps[path] = stats ? Number(stats.mtimeMs) : null
+    }
+  }
+}
+
+function entryScript() {
+  const script = process.argv[1] ?? ''
+  return existsSync(script) ? realPath(script) : script
+}
+
+/**
+ * @param {unknown} error
+ * @returns {Outcome}
+ */
+function failed(error) {
+  return { fixes: [], problem: String(error instanceof Error ? error.message : error).replace(/\n.*/s, '') }
+}
+
+/**
+ * @param {Context} ctx
+ * @param {() => Settings} readSettings
+ */
+function patch(ctx, readSettings) {
+  // DSH watches its patch files, so a running one evaluates a new row too.
+  if (ctx.get('timer')) return console.error('dsh-corepatch: restart DSH to get the fix.')
+  const start = new Start(ctx, fileURLToPath(ctx.baseUrl))
+  try {
+    const patching = start.prepare(readSettings)
+    let hasFailed = false
+    patching.overlay.serve(url => {
+      try {
+        if (!patching.meet(url)) start.tell(patching.outcome)
+      } catch (error) {
+        if (!hasFailed) start.tell(failed(error))
+        hasFailed = true
+      }
+    })
+    start.tell(patching.outcome)
+  } catch (error) {
+    start.tell(failed(error))
+  }
+}
+
+/**
+ * @param {Context} ctx
+ * @param {() => Settings} readSettings
+ * @param {Trial} trial
+ */
+function attempt(ctx, readSettings, { profiles, report }) {
+  const records = [fileURLToPath(ctx.baseUrl), ...profiles].map(profile => {
+    const start = new Start(ctx, profile)
+    try {
+      return start.record(start.prepare(readSettings).outcome)
+    } catch (error) {
+      return start.record(failed(error))
+    }
+  })
+  writeFileSync(report, JSON.stringify(records))
+  process.exit(0)
+}
+
+/**
+ * The function that our rows call.
+ * @param {(ctx: Context) => Settings} readSettings
+ * @returns {(ctx: Context, trial?: Trial) => void}
+ */
+function loader(readSettings) {
+  return (ctx, trial) => (trial ? attempt(ctx, () => readSettings(ctx), trial) : patch(ctx, () => readSettings(ctx)))
+}
+
+module.exports = { loader }
