@@ -27,7 +27,10 @@ conda_programs() {
 
 npm_programs() {
   npm install --silent --prefix "$1" --ignore-scripts \
-    typescript@5.9 @types/node@24 oxlint@1 prettier@3 patch-package@8 pnpm@11.7.0
+    typescript@5.9 @types/node@24 oxlint@1 prettier@3 patch-package@8 pnpm@11.7.0 \
+    pnpm9@npm:pnpm@9.15.9 pnpm12@npm:pnpm@12.31.0
+  # All three call their program pnpm.
+  ln -sf ../pnpm/bin/pnpm.mjs "$1/node_modules/.bin/pnpm"
 }
 
 # Newer releases of its cordis dependencies do not boot with it, hence the date and the overrides.
@@ -56,7 +59,7 @@ unpacked() {
 }
 
 debian_programs() {
-  command -v "$@" >/dev/null || { apt-get update -qq && apt-get install -qq --yes "$@"; }
+  hash "$@" 2>/dev/null || { apt-get update -qq && apt-get install -qq --yes "$@"; }
 }
 
 once "$tools/conda" conda_programs
