@@ -15,6 +15,8 @@ use crate::tree::Commit;
 pub enum Error {
     #[error("{} already exists and holds something else", .path.display())]
     Occupied { path: std::path::PathBuf },
+    #[error("patch-package cannot reach {package}, which pnpm has not hoisted")]
+    NotHoisted { package: String },
 }
 
 /// Who the commits are from, and when.

@@ -48,9 +48,23 @@ fn hunk(out: &mut String, ops: &[DiffOp], old: &[&str], new: &[&str]) {
     let heading = heading.map(|line| format!(" {}", line[..line.floor_char_boundary(HEADING_LENGTH)].trim_end()));
     writeln!(out, "{}{}", similar::udiff::UnifiedHunkHeader::new(ops), heading.unwrap_or_default()).unwrap();
     for change in ops.iter().flat_map(|op| op.iter_changes(old, new)) {
-        let ending = if change.value().ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
-        write!(out, "{}{}{ending}", change.tag(), change.value()).unwrap();
+        write!(out, "{}{}{}", change.tag(), change.value(), ending(change.value())).unwrap();
     }
+}
+
+fn ending(line: &str) -> &'static str {
+    if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" }
+}
+
+pub fn rename(from: &str, to: &str) -> String {
+    let (a, b) = (quoted("a", from), quoted("b", to));
+    format!("diff --git {a} {b}\nsimilarity index 100%\nrename from {from}\nrename to {to}\n")
+}
+
+/// A diff that changes nothing, and applies only to a file that has `line`.
+pub fn expectation(path: &str, number: usize, line: &str) -> String {
+    let (a, b, end) = (quoted("a", path), quoted("b", path), ending(line));
+    format!("diff --git {a} {b}\n--- {a}\n+++ {b}\n@@ -{number} +{number} @@\n-{line}{end}+{line}{end}")
 }
 
 fn quoted(side: &str, path: &str) -> String {

@@ -1,5 +1,7 @@
 //! `export`, applied again by the tools that it is for.
 
+mod managers;
+
 use crate::support::*;
 
 #[test]

@@ -6,6 +6,7 @@ use crate::emit::Error;
 pub fn help(error: &Error) -> Help {
     let next_step = match error {
         Error::Occupied { .. } => "move it away, or choose another --out",
+        Error::NotHoisted { .. } => "use --format pnpm",
     };
     (Exit::Environment, next_step.into())
 }
