@@ -13,9 +13,9 @@ use super::args::Job;
 use super::help::{Exit, Usage};
 use super::print::{self, BAD, GOOD, Printer, WARN};
 use super::status;
-use crate::dsh::{self, Install};
+use crate::dsh::{self, Install, Launch};
 use crate::recipe::Cookbook;
-use crate::verify::{self, Limits, ProfileCopies, Program, Row, Rows, Subject, Verdict};
+use crate::verify::{self, Limits, ProfileCopies, Row, Rows, Subject, Verdict};
 
 /// How much of a failure's text is shown. `--json` has all of it.
 const DETAIL_WIDTH: usize = 400;
@@ -59,21 +59,20 @@ pub fn run(book: &Cookbook, args: &Args, printer: Printer) -> Result<Exit> {
         return Err(Usage::new("`verify` runs a built DSH", instead).into());
     }
     let mut fixes: Vec<_> = book.select(&job.choice)?.iter().map(|fix| fix.name()).collect();
-    let install =
-        Install::find(job.target.checkout.as_deref().or(job.target.installed.as_ref().and_then(Option::as_deref)))?;
-    let dsh =
-        install.script.clone().ok_or(dsh::Error::NoInstall { place: "with the dsh command line there".into() })?;
-    if job.choice.is_empty() && !job.defaults {
-        fixes = with_applied(book, job, &install, &fixes);
+    let given = job.target.checkout.as_deref().or(job.target.installed.as_ref().and_then(Option::as_deref));
+    let launch = Launch::find(given)?;
+    let install = matches!(launch, Launch::Script(_)).then(|| Install::find(given)).transpose()?;
+    if let Some(install) = install.as_ref().filter(|_| job.choice.is_empty() && !job.defaults) {
+        fixes = with_applied(book, job, install, &fixes);
     }
     let profiles = dsh::home::dir()?.join("profiles");
     let profile = args.profile.as_ref().map(|name| profiles.join(name));
     let subject = Subject {
-        program: Program::Script(&dsh),
+        launch: &launch,
         fixes: &fixes,
         profile: profile.as_deref(),
         prepare_home: None,
-        profile_copies: profile_copies(book, &install)?,
+        profile_copies: install.map_or(Ok(ProfileCopies::Lacking(vec![])), |install| profile_copies(book, &install))?,
     };
 
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
@@ -109,9 +108,8 @@ fn profile_copies(book: &Cookbook, install: &Install) -> Result<ProfileCopies> {
 impl<'a> Verified<'a> {
     fn of(subject: &Subject<'a>, wanted: &Rows, rows: Vec<Row>) -> Self {
         let count = |verdict| rows.iter().filter(|row| row.verdict == verdict).count();
-        let (Program::Script(dsh) | Program::Packed(dsh)) = subject.program;
         Self {
-            dsh: dsh.into(),
+            dsh: subject.launch.path().into(),
             fixes: subject.fixes,
             passed: count(Verdict::Pass),
             failed: count(Verdict::Fail),

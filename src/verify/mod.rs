@@ -19,13 +19,14 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
+use crate::dsh::Launch;
 use contract::Contract;
 pub use error::Error;
 pub use rules::Rows;
 use rules::Rule;
 use scenes::{ACTS, Act, Play, Scene};
+pub use stage::Limits;
 use stage::{Composition, Stage, USUAL_SHELL};
-pub use stage::{Limits, Program};
 use table::{Fault, Table, not_applicable};
 pub use table::{Row, Verdict};
 
@@ -34,7 +35,7 @@ pub type PrepareHome<'a> = &'a (dyn Fn(&Path) -> Result<()> + Sync);
 
 /// The DSH to judge.
 pub struct Subject<'a> {
-    pub program: Program<'a>,
+    pub launch: &'a Launch,
     /// It must behave as a DSH with exactly these.
     pub fixes: &'a [&'a str],
     /// A profile of the user's, whose plugins are to run too.

@@ -1,6 +1,7 @@
 // Questions that no model can put to DSH.
-import { readFileSync, realpathSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
+import { fileURLToPath } from 'node:url'
 import { runInNewContext } from 'node:vm'
 
 /** @import { Agent } from '@deepseek-ai/dsh-agent' */
@@ -93,16 +94,27 @@ async function strayHooks({ ctx }, agent, other) {
  * @param {Host} host
  * @param {object[]} calls
  */
-function webCards({ prefix }, calls) {
-  let file = realpathSync(process.argv[1] ?? '')
-  try {
-    for (const name of ['web-app/package.json', 'client-ui-tool/client']) file = createRequire(file).resolve(prefix + name)
-  } catch {
-    return undefined
-  }
-  const bundle = readFileSync(file, 'utf8')
-  if (!bundle.includes('validEscalationFields')) return undefined
+function webCards(host, calls) {
+  const bundle = webClient(host)
+  if (!bundle?.includes('validEscalationFields')) return undefined
   const source = /^([\t ]*)function validEscalationFields\b[\s\S]*?^\1\}/m.exec(bundle)?.[0]
-  if (source === undefined) throw new Error(`cannot read validEscalationFields in ${file}`)
+  if (source === undefined) throw new Error('cannot read validEscalationFields')
   return calls.map(args => Boolean(runInNewContext(`(${source})(args)`, { args })))
+}
+
+/**
+ * The bundle that draws the cards, read as the web app reads it.
+ * @param {Host} host
+ */
+function webClient({ ctx, prefix }) {
+  let text
+  try {
+    text = readFileSync(createRequire(ctx.baseUrl ?? '').resolve(`${prefix}client-ui-tool/client`), 'utf8')
+  } catch (error) {
+    if (/** @type {{ code?: string }} */ (error).code === 'MODULE_NOT_FOUND') return undefined
+    throw error
+  }
+  // A packed DSH leaves only a proxy in the profile.
+  const inside = /^export \* from "(file:.+)"/.exec(text)?.[1]
+  return inside === undefined ? text : readFileSync(fileURLToPath(inside), 'utf8')
 }

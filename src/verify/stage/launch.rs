@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::scratch::Folders;
+use crate::dsh::Launch;
 use crate::verify::Error;
 
 /// No key and no proxy is among them.
@@ -23,24 +24,16 @@ const SETTINGS: [(&str, &str); 6] = [
     ("POWERSHELL_UPDATECHECK", "Off"),
 ];
 
-/// How a DSH is started.
-#[derive(Clone, Copy)]
-pub enum Program<'a> {
-    Script(&'a Path),
-    /// With Node and the packages inside.
-    Packed(&'a Path),
-}
-
 pub struct Launcher {
     executable: PathBuf,
     script: Option<PathBuf>,
 }
 
 impl Launcher {
-    pub fn new(program: Program) -> Result<Self, Error> {
-        Ok(match program {
-            Program::Script(script) => Self { executable: real_node()?, script: Some(script.into()) },
-            Program::Packed(executable) => Self { executable: executable.into(), script: None },
+    pub fn new(launch: &Launch) -> Result<Self, Error> {
+        Ok(match launch {
+            Launch::Script(script) => Self { executable: real_node()?, script: Some(script.into()) },
+            Launch::Executable(executable) => Self { executable: executable.into(), script: None },
         })
     }
 

@@ -24,7 +24,6 @@ use super::table::Check;
 use super::{Error, Subject};
 pub use chat::Chat;
 use launch::Launcher;
-pub use launch::Program;
 pub use model::ToolCall;
 use model::{Model, Turn};
 pub use overlay::{Composition, USUAL_SHELL};
@@ -90,7 +89,7 @@ enum Event {
 
 impl<'a> Stage<'a> {
     pub fn new(subject: &'a Subject, limits: Limits<'a>) -> Result<Self, Error> {
-        Ok(Self { subject, launcher: Launcher::new(subject.program)?, scratch: Scratch::new()?, limits })
+        Ok(Self { subject, launcher: Launcher::new(subject.launch)?, scratch: Scratch::new()?, limits })
     }
 
     pub fn start(&self, name: &str, composition: Composition) -> anyhow::Result<(Dsh<'a>, Release)> {

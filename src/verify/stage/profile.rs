@@ -8,20 +8,21 @@ use serde_json::{Value, json};
 use walkdir::{DirEntry, WalkDir};
 
 use super::overlay::configure;
+use crate::tree::real_path;
 
 /// The bundles that make a profile one app or another, by how their names end.
 const APP_BUNDLES: [&str; 4] = ["-web-app", "-acp-app", "-sdk-app", "-headless"];
 
 /// Makes the headless profile of `home` a copy of `profile`. The user's own is only read.
 pub fn carry(profile: &Path, home: &Path) -> io::Result<()> {
-    let (profile, copy) = (dunce::canonicalize(profile)?, home.join("profiles/headless"));
+    let (profile, copy) = (real_path(profile)?, home.join("profiles/headless"));
     let manifest = fs::read_to_string(profile.join("package.json"))?;
     let mut manifest: Value = serde_json::from_str(manifest.trim_start_matches('\u{feff}'))?;
     // A link that leads out is a plugin only if the manifest names it. Any other leads to an install.
     let is_own = |entry: &DirEntry| {
         let mut plugins = manifest["dependencies"].as_object().into_iter().flatten();
         !entry.path_is_symlink()
-            || dunce::canonicalize(entry.path()).is_ok_and(|real| real.starts_with(&profile))
+            || real_path(entry.path()).is_ok_and(|real| real.starts_with(&profile))
             || plugins.any(|(name, _)| entry.path().ends_with(name))
     };
     for entry in WalkDir::new(&profile).follow_links(true).into_iter().filter_entry(is_own) {

@@ -4,12 +4,18 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use include_dir::{Dir, include_dir};
 use tempfile::TempDir;
 
+use crate::tree::real_path;
 use crate::verify::Error;
 
-static PLUGIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/verify/plugin");
+const PLUGIN: [(&str, &str); 5] = [
+    ("index.mjs", include_str!("../plugin/index.mjs")),
+    ("neighbours.mjs", include_str!("../plugin/neighbours.mjs")),
+    ("probes.mjs", include_str!("../plugin/probes.mjs")),
+    ("recorder.mjs", include_str!("../plugin/recorder.mjs")),
+    ("user.mjs", include_str!("../plugin/user.mjs")),
+];
 
 /// Off Windows, pwsh crashes in a sandbox if it has to create these.
 const POWERSHELL_DIRS: [&str; 3] = [".cache/powershell", ".config/powershell", ".local/share/powershell/Modules"];
@@ -25,7 +31,7 @@ impl Scratch {
         let dir = parent();
         let create = || {
             let scratch = Self(tempfile::Builder::new().prefix("dsh-verify-").tempdir_in(&dir)?);
-            PLUGIN.extract(scratch.0.path())?;
+            PLUGIN.iter().try_for_each(|(name, text)| fs::write(scratch.0.path().join(name), text))?;
             Ok(scratch)
         };
         create().map_err(|source| Error::Scratch { dir, source })
@@ -77,7 +83,7 @@ impl Folders {
 
 /// `workspace-write` grants the temp directory, which we choose for DSH, and always `/tmp`, so that is avoided.
 fn parent() -> PathBuf {
-    let real = |dir: &Path| dunce::canonicalize(dir).unwrap_or_else(|_| dir.into());
+    let real = |dir: &Path| real_path(dir).unwrap_or_else(|_| dir.into());
     let temp = real(&std::env::temp_dir());
     if cfg!(unix) && temp.starts_with(real(Path::new("/tmp"))) { real(Path::new("/var/tmp")) } else { temp }
 }
