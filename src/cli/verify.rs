@@ -1,7 +1,7 @@
 //! `verify`
 
 use std::fmt::{self, Display};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -13,7 +13,8 @@ use super::args::Job;
 use super::help::{Exit, Usage};
 use super::print::{self, BAD, GOOD, Printer, WARN};
 use super::status;
-use crate::dsh::{self, Install, Launch};
+use crate::dsh::{Install, Launch};
+use crate::on_load::Home;
 use crate::recipe::Cookbook;
 use crate::verify::{self, Limits, ProfileCopies, Row, Rows, Subject, Verdict};
 
@@ -41,6 +42,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Verified<'a> {
     dsh: PathBuf,
+    on_load: bool,
     fixes: &'a [&'a str],
     passed: usize,
     failed: usize,
@@ -58,21 +60,35 @@ pub fn run(book: &Cookbook, args: &Args, printer: Printer) -> Result<Exit> {
         let instead = "name one with --installed, or a checkout that you have built with --checkout";
         return Err(Usage::new("`verify` runs a built DSH", instead).into());
     }
-    let mut fixes: Vec<_> = book.select(&job.choice)?.iter().map(|fix| fix.name()).collect();
     let given = job.target.checkout.as_deref().or(job.target.installed.as_ref().and_then(Option::as_deref));
+    let home = Home::open(job.target.on_load.as_ref().and_then(Option::as_deref))?;
+    let loader = match job.target.on_load {
+        Some(_) => Some(home.loader()?),
+        // With no target at all, DSH is judged as the user starts it.
+        None => home.loader().ok().filter(|_| !job.target.is_in_place()),
+    };
     let launch = Launch::find(given)?;
-    let install = matches!(launch, Launch::Script(_)).then(|| Install::find(given)).transpose()?;
-    if let Some(install) = install.as_ref().filter(|_| job.choice.is_empty() && !job.defaults) {
-        fixes = with_applied(book, job, install, &fixes);
-    }
-    let profiles = dsh::home::dir()?.join("profiles");
-    let profile = args.profile.as_ref().map(|name| profiles.join(name));
+    let install =
+        (loader.is_none() && matches!(launch, Launch::Script(_))).then(|| Install::find(given)).transpose()?;
+    let chosen: Vec<_> = book.select(&job.choice)?.iter().map(|fix| fix.name()).collect();
+    let fixes = match (&loader, &install) {
+        _ if !job.choice.is_empty() || job.defaults => chosen,
+        (Some(loader), _) => loader.fixes.iter().map(String::as_str).collect(),
+        (None, Some(install)) => with_applied(book, job, install, &chosen),
+        (None, None) => chosen,
+    };
+    let profile = args.profile.as_ref().map(|name| home.dir.join("profiles").join(name));
+    let carry = |scratch: &Path| loader.iter().try_for_each(|loader| loader.carry(scratch));
     let subject = Subject {
         launch: &launch,
         fixes: &fixes,
         profile: profile.as_deref(),
-        prepare_home: None,
-        profile_copies: install.map_or(Ok(ProfileCopies::Lacking(vec![])), |install| profile_copies(book, &install))?,
+        prepare_home: loader.is_some().then_some(&carry),
+        profile_copies: match &install {
+            Some(install) => profile_copies(book, install)?,
+            None if loader.is_some() => ProfileCopies::PatchedOnLoad,
+            None => ProfileCopies::Lacking(vec![]),
+        },
     };
 
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
@@ -110,6 +126,7 @@ impl<'a> Verified<'a> {
         let count = |verdict| rows.iter().filter(|row| row.verdict == verdict).count();
         Self {
             dsh: subject.launch.path().into(),
+            on_load: subject.prepare_home.is_some(),
             fixes: subject.fixes,
             passed: count(Verdict::Pass),
             failed: count(Verdict::Fail),
@@ -132,7 +149,8 @@ impl<'a> Verified<'a> {
 
 impl Display for Verified<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(out, "{}\nas a DSH with {}\n", self.dsh.display(), self.fixes.join(", "))?;
+        let how = if self.on_load { ", patched on load" } else { "" };
+        writeln!(out, "{}{how}\nas a DSH with {}\n", self.dsh.display(), self.fixes.join(", "))?;
         for Row { id, behaviour, verdict, checks, detail, .. } in &self.rows {
             let style = match verdict {
                 Verdict::Pass => GOOD,

@@ -7,6 +7,7 @@ import { setTimeout } from 'node:timers/promises'
 /** @import { Session, SessionId } from '@deepseek-ai/dsh-session' */
 /** @import {} from '@deepseek-ai/dsh-agent-default-model' */
 /** @import {} from '@deepseek-ai/dsh-commands' */
+/** @import {} from '@deepseek-ai/dsh-sandbox-policy' */
 /** @import {} from '@deepseek-ai/dsh-user-approval' */
 /** @import { Host } from './index.mjs' */
 
@@ -52,7 +53,7 @@ export function user(host, neighbours) {
     agentOf,
     /** @param {{ chat: number, codeMode: boolean, neighbour: string | null }} request */
     async open({ chat, codeMode, neighbour }) {
-      /** @type {Setup} */
+      /** @param {Context} scope */
       const setup = async (scope) => {
         if (codeMode) await presentAsCode(host, scope)
         if (neighbour !== null) await neighbours[neighbour]?.(scope)
@@ -71,7 +72,7 @@ export function user(host, neighbours) {
       sessions.set(chat, resumeSessionId)
       await ctx.agents.resume({ resumeSessionId, agentOptions })
     },
-    /** @param {{ chat: number, type: never, data: never }} request */
+    /** @param {{ chat: number, type: 'approval/policy' | 'sandbox/mode', data: never }} request */
     append: ({ chat, type, data }) => void agentOf(chat).session.append(type, data),
     /** @param {{ chat: number, preset: string }} request */
     switch: async ({ chat, preset }) => void await switchTo(agentOf(chat), preset),
