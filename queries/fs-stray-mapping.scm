@@ -2,7 +2,8 @@
 ; anchor: mapError
 ((call_expression function: (member_expression property: (property_identifier) @name)) @site
  (#eq? @name "mapError")
- (#not-sees? @site "exec"))
+ (#not-sees? @site "exec")
+ (#not-in? @site "patchFailure"))
 
 ((call_expression function: (member_expression property: (property_identifier) @name) arguments: (arguments) @arguments) @site
  (#eq? @name "mapError")

@@ -85,6 +85,6 @@ fn a_tree_reformatted_by_prettier_gets_the_same_program() {
     for dir in ["src", "pretty"] {
         world.run(&format!("apply --checkout {dir} --with accept-narrower,default-reason")).exits(0);
     }
-    assert!(world.read(&format!("pretty/{ESCALATION}")).contains("from \"./standing-policy.ts\";"));
+    assert!(world.read(&format!("pretty/{ESCALATION}")).contains("{ Session } from \"@deepseek-ai/dsh-session\";"));
     world.sh("prettier --write --object-wrap collapse src pretty; diff -r src pretty");
 }

@@ -1,4 +1,6 @@
 import { Service } from '@deepseek-ai/cordis'
+import { scopeTarget } from '@deepseek-ai/dsh-scope'
+import type { Scoped } from '@deepseek-ai/dsh-scope'
 import type { Agent } from '@deepseek-ai/dsh-session'
 
 declare module '@deepseek-ai/cordis' {
@@ -7,7 +9,7 @@ declare module '@deepseek-ai/cordis' {
   }
 
   interface Events {
-    'system-prompt/assemble'(assembly: PromptAssembly, context: AssembleContext, next: () => Promise<PromptAssembly>): Promise<PromptAssembly>
+    'system-prompt/assemble'(this: Scoped<SystemPrompt>, assembly: PromptAssembly): void
     'system-prompt/change'(): void
   }
 }
@@ -35,13 +37,19 @@ interface Part {
 
 export class SystemPrompt extends Service {
   private readonly parts: Part[] = []
+  private readonly providers: ((context: AssembleContext) => ToolSchema[])[] = []
 
   context(part: Part): void {
     this.parts.push(part)
   }
 
-  assemble(tools: ToolSchema[], context: AssembleContext): Promise<PromptAssembly> {
-    const assembly = { texts: this.parts.map(part => part.text(context)), tools }
-    return this.ctx.waterfall('system-prompt/assemble', assembly, context, () => Promise.resolve(assembly))
+  tools(provider: (context: AssembleContext) => ToolSchema[]): void {
+    this.providers.push(provider)
+  }
+
+  assemble(context: AssembleContext): PromptAssembly {
+    const assembly = { texts: this.parts.map(part => part.text(context)), tools: this.providers.flatMap(provide => provide(context)) }
+    this.ctx.emit(scopeTarget(this, context.scope), 'system-prompt/assemble', assembly)
+    return assembly
   }
 }

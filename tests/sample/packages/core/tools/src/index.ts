@@ -1,6 +1,9 @@
-import { Service } from '@deepseek-ai/cordis'
-import type { Agent } from '@deepseek-ai/dsh-session'
+import { Context, Service } from '@deepseek-ai/cordis'
 import type { ToolSchema } from '@deepseek-ai/dsh-system-prompt'
+import { defineTool } from './schema.ts'
+import type { ToolDefinition, ToolExecution } from './schema.ts'
+
+export * from './schema.ts'
 
 declare module '@deepseek-ai/cordis' {
   interface Context {
@@ -8,52 +11,40 @@ declare module '@deepseek-ai/cordis' {
   }
 }
 
-export type Arguments = Record<string, string | undefined>
-
-export interface ToolExecution {
-  name: string
-  callId: string
-  arguments: Arguments
-  agent?: Agent
-}
-
-export interface ToolDefinition extends ToolSchema {
-  output: { render(args: Arguments, value: string): string }
-  execute(args: Arguments, exec: ToolExecution): Promise<string>
-}
-
-export interface ToolSdkSchema extends ToolSchema {
-  returns: string
-}
-
-export function defineTool(options: ToolDefinition): ToolDefinition {
-  return { ...options, parameters: { type: 'object', properties: options.parameters } }
-}
+const RUN_CODE_NAME = 'run_code'
 
 export class ToolRuntime extends Service {
-  private readonly registered = new Map<string, ToolDefinition>()
+  private readonly registered = [
+    defineTool({ name: RUN_CODE_NAME, description: 'Run a program.', parameters: {}, output: { render: () => 'ran' }, execute: async () => '' }),
+  ]
 
-  register(tool: ToolDefinition): void {
-    this.registered.set(tool.name, tool)
+  constructor(ctx: Context) {
+    super(ctx, 'tools')
+    ctx.systemPrompt.tools(context => this.wireSchemas(context.scope))
+    ctx.systemPrompt.context({ name: 'tools:sdk', text: context => JSON.stringify(this.sdkSchemas(context.scope)) })
   }
 
-  get(name: string, scope?: object): ToolDefinition | undefined {
-    return scope === undefined ? undefined : this.registered.get(name)
+  register(tool: ToolDefinition): void {
+    this.registered.push(tool)
+  }
+
+  schemas(scope?: object): ToolSchema[] {
+    return scope === undefined ? [] : this.registered
   }
 
   async run(tool: ToolDefinition, exec: ToolExecution): Promise<string> {
     return tool.output.render(exec.arguments, await tool.execute(exec.arguments, exec))
   }
 
-  describeSdk(print: (schemas: ToolSdkSchema[]) => string): void {
-    this.ctx.systemPrompt.context({
-      name: 'tools:sdk',
-      text: context => print(this.sdkSchemas(context.scope)),
-    })
+  private wireSchemas(scope?: object): ToolSchema[] {
+    return scope === undefined ? [] : this.registered.map(tool => this.schemaOf(tool))
   }
 
-  private sdkSchemas(scope?: object): ToolSdkSchema[] {
-    const visible = [...this.registered.values()].filter(tool => this.get(tool.name, scope))
-    return visible.map(tool => ({ ...tool, returns: 'string' }))
+  private sdkSchemas(scope?: object): ToolSchema[] {
+    return this.registered.filter(tool => scope && tool.name !== RUN_CODE_NAME).map(tool => this.schemaOf(tool))
+  }
+
+  private schemaOf({ name, description, parameters }: ToolDefinition): ToolSchema {
+    return { name, description, parameters }
   }
 }

@@ -9,7 +9,7 @@ export const editTool = (ctx: Context, sandbox: FsSandboxController) => ctx.tool
   parameters: { path: {}, ...sandbox.schemaFields() },
   output: { render: (args, value) => `${args.path}: ${value}` },
   execute: async (args, exec) => {
-    const policy = await sandbox.resolvePolicy(exec)
+    const policy = await sandbox.resolvePolicy(args, exec)
     try {
       await appendFile(String(args.path), String(args.text))
       return 'edited'

@@ -4,5 +4,5 @@ import { FsSandboxController } from './sandbox.ts'
 import { applyWriteTool } from './write.ts'
 
 export function apply(ctx: Context): void {
-  for (const register of [applyWriteTool, editTool]) register(ctx, new FsSandboxController())
+  for (const register of [applyWriteTool, editTool]) register(ctx, new FsSandboxController(ctx))
 }

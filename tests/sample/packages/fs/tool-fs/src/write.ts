@@ -9,8 +9,9 @@ export function applyWriteTool(ctx: Context, sandbox: FsSandboxController): void
     description: 'Write a file.',
     parameters: sandbox.schemaFields(),
     output: { render: () => 'written' },
-    async execute({ path = '', content = '' }, exec) {
-      const mode = await sandbox.resolvePolicy(exec)
+    async execute(args, exec) {
+      const { path = '', content = '' } = args
+      const mode = await sandbox.resolvePolicy(args, exec)
       await writeFile(path, content).catch((error: unknown) => {
         throw sandbox.mapError(error, mode)
       })

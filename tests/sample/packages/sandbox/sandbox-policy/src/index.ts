@@ -18,7 +18,7 @@ export class SandboxPolicyService extends Service {
     ctx.inject(['systemPrompt'], (scope: Context) => {
       scope.systemPrompt.context({
         name: 'sandbox:policy',
-        text: ({ agent }) => renderPolicyContext(this.resolve({ session: agent?.session }).mode),
+        text: context => renderPolicyContext(this.resolve({ session: context.agent?.session }).mode),
       })
     })
   }

@@ -18,11 +18,10 @@ export interface EscalationRequest {
   subject: string
 }
 
-interface Route {
+interface EscalationApproval {
   approver: EscalationApprover | undefined
   agent: object | undefined
-  callId?: string
-  toolName?: string
+  toolName: string
 }
 
 export function escalationHintMarker(subject: string): string {
@@ -36,7 +35,7 @@ export function validateEscalationArgs(mode: string | undefined, reason: string 
 }
 
 /** Ask for a wider mode. */
-export async function approveEscalation(request: EscalationRequest, approval: Route): Promise<SandboxMode> {
+export async function approveEscalation(request: EscalationRequest, approval: EscalationApproval): Promise<SandboxMode> {
   const { effectiveMode, requestedMode: mode } = request
   if (!WIDER_MODES[effectiveMode]?.some(wider => wider === mode)) {
     throw new Error(`"${mode}" is not strictly wider`)

@@ -1,0 +1,4 @@
+; A string that teaches escalation.
+; anchor: scalat
+((string) @site
+ (#match? @site "[Ee]scalat(e|ing) "))
