@@ -1,36 +1,40 @@
 //! `apply`
 
-use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fmt::{self, Display};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::args::{Job, TargetArgs};
 use super::help::Exit;
+use super::plugins::Plugins;
 use super::print::{self, GOOD, Printer, count};
-use super::target::{Base, GitTarget, Target, absolute, shell_word};
-use crate::dsh::Unit;
+use super::shell;
+use super::target::{BaseNote, absolute, homes};
 use crate::dsh::pin::version_of;
 use crate::emit::{checkout, patch};
-use crate::in_place::{self, Folder, State, Work};
+use crate::in_place::{Applied, Chosen, Purpose};
 use crate::plan::Summary;
-use crate::recipe::{Cookbook, Recipe};
-use crate::tree::is_within;
+use crate::plan::base::Base;
 
-pub fn run(book: &Cookbook, job: &Job, out: Option<PathBuf>, printer: Printer) -> Result<Exit> {
-    let fixes = book.select(&job.choice)?;
-    match job.target.open(book)? {
-        Target::Git(git) => printer.report(&check_out(book, &fixes, &git, out)?)?,
-        Target::InPlace(units) => printer.report(&patch_in_place(book, &fixes, &units, &job.target)?)?,
+pub fn run(patches: &[PathBuf], job: &Job, out: Option<PathBuf>, printer: Printer) -> Result<Exit> {
+    let request = job.request(patches)?;
+    if job.target.is_in_place() {
+        let install = job.target.install()?;
+        let target = job.target.open(install.as_ref(), &request, Purpose::Apply)?;
+        let plugins = Plugins::in_homes(&homes(install.as_ref())?);
+        printer.report(&Patched { applied: target.apply()?, choice: &target.chosen, plugins, target: &job.target })?;
+    } else {
+        printer.report(&check_out(&job.target.base(&request.resolve(None)?)?, out)?)?;
     }
     Ok(Exit::Done)
 }
 
 #[derive(Serialize)]
 struct CheckedOut {
-    base: Base,
+    base: BaseNote,
     checkout: PathBuf,
     patch: PathBuf,
     branch: &'static str,
@@ -47,15 +51,15 @@ struct Committed {
     files: usize,
 }
 
-fn check_out(book: &Cookbook, fixes: &[&Recipe], git: &GitTarget, out: Option<PathBuf>) -> Result<CheckedOut> {
+fn check_out(base: &Base, out: Option<PathBuf>) -> Result<CheckedOut> {
     let out =
-        out.unwrap_or_else(|| format!("deepseek-harness-{}", version_of(&git.commit.name()).replace('/', "-")).into());
+        out.unwrap_or_else(|| format!("deepseek-harness-{}", version_of(&base.commit.name()).replace('/', "-")).into());
     let _spinner = print::spinner("Writing the checkout");
-    git.plan(book, fixes, |_, plan, summary| {
+    base.plan(|_, plan, summary| {
         let checkout = absolute(&out)?;
         Ok(CheckedOut {
-            base: git.base(),
-            changed: checkout::write(&git.commit, plan, &checkout, &patch::unified(&plan.changes))?,
+            base: BaseNote::of(base),
+            changed: checkout::write(&base.commit, plan, &checkout, &patch::unified(&plan.changes))?,
             patch: checkout::patch_path(&checkout),
             checkout,
             branch: checkout::BRANCH,
@@ -63,7 +67,7 @@ fn check_out(book: &Cookbook, fixes: &[&Recipe], git: &GitTarget, out: Option<Pa
                 .commits()
                 .map(|step| Committed { fix: step.fix.name().into(), files: step.changes.len() })
                 .collect(),
-            ready_for_upstream: git.is_verified_with(book, fixes),
+            ready_for_upstream: base.is_ready_for_upstream(),
             summary,
         })
     })
@@ -78,85 +82,35 @@ impl Display for CheckedOut {
         write!(out, "{}", self.summary)?;
         let verb = if self.changed { "Wrote" } else { "Already there:" };
         writeln!(out, "{verb} {} (branch {}) and {}", self.checkout.display(), self.branch, self.patch.display())?;
-        writeln!(
-            out,
-            "Next: build it as its README says, then run `dsh-corepatch verify --checkout {}`.",
-            shell_word(&self.checkout)
-        )?;
+        let verify = shell::command([OsStr::new("verify"), "--checkout".as_ref(), self.checkout.as_ref()]);
+        writeln!(out, "Next: build it as its README says, then run {verify}.")?;
         if self.ready_for_upstream { writeln!(out, "To post it upstream, use `export`.") } else { Ok(()) }
     }
 }
 
 #[derive(Serialize)]
-struct Patched {
-    fixes: Vec<String>,
-    /// Fixes that were there and are no longer selected.
-    removed: BTreeSet<String>,
-    changed: bool,
-    folders: Vec<Touched>,
+struct Patched<'a> {
     #[serde(flatten)]
-    summary: Summary,
+    applied: Applied,
+    choice: &'a Chosen,
+    plugins: Plugins,
     #[serde(skip)]
-    next: String,
+    target: &'a TargetArgs,
 }
 
-/// What a command wrote or removed in one folder.
-#[derive(Serialize)]
-pub struct Touched {
-    root: PathBuf,
-    pub files: Vec<String>,
-    #[serde(skip)]
-    packages: Vec<String>,
-}
-
-impl Touched {
-    pub fn all(units: &[Unit], work: Vec<Work>) -> Vec<Self> {
-        let touched = units.iter().zip(work).map(|(unit, Work { paths, .. })| Self {
-            root: unit.disk.root().into(),
-            packages: unit
-                .package_dirs()
-                .filter(|dir| paths.iter().any(|path| is_within(path, dir)))
-                .map(String::from)
-                .collect(),
-            files: paths,
-        });
-        touched.filter(|touched| !touched.files.is_empty()).collect()
-    }
-}
-
-impl Display for Touched {
+impl Display for Patched<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(out, "{} in {}", count(self.files.len(), "file"), self.root.display())?;
-        self.packages.iter().try_for_each(|dir| writeln!(out, "  {}", Path::new(dir).display()))
-    }
-}
-
-fn patch_in_place(book: &Cookbook, fixes: &[&Recipe], units: &[Unit], target: &TargetArgs) -> Result<Patched> {
-    let state = State::for_writing()?;
-    let folders = Folder::survey(units, book, &state)?;
-    let mut summary = Summary::default();
-    let mut work = folders.iter().map(|folder| folder.apply(fixes, &mut summary)).collect::<Result<Vec<_>>>()?;
-    summary.require_complete(false)?;
-    in_place::commit(&state, &mut work)?;
-    let fixes: Vec<String> = fixes.iter().map(|fix| fix.name().into()).collect();
-    let removed =
-        folders.iter().flat_map(Folder::applied_fixes).filter(|name| !fixes.contains(name)).cloned().collect();
-    let first = if target.checkout.is_some() { "build DSH" } else { "restart DSH" };
-    let next = format!(
-        "Next: {first}. `dsh-corepatch verify {0}` tests the fix, and `dsh-corepatch revert {0}` undoes it.",
-        target.flags()
-    );
-    let folders = Touched::all(units, work);
-    Ok(Patched { fixes, removed, changed: !folders.is_empty(), folders, summary, next })
-}
-
-impl Display for Patched {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let verb = if self.changed { "Applied" } else { "Already applied:" };
-        writeln!(out, "{GOOD}{verb}{GOOD:#} {}", self.fixes.join(", "))?;
-        self.removed.iter().try_for_each(|fix| writeln!(out, "Removed {fix}, which is no longer selected"))?;
-        self.folders.iter().try_for_each(|folder| write!(out, "Changed {folder}"))?;
-        write!(out, "{}", self.summary)?;
-        if self.changed { writeln!(out, "{}", self.next) } else { Ok(()) }
+        let Applied { fixes, removed, changed, folders, summary } = &self.applied;
+        let verb = if *changed { "Applied" } else { "Already applied:" };
+        writeln!(out, "{}{GOOD}{verb}{GOOD:#} {}", self.choice, fixes.join(", "))?;
+        removed.iter().try_for_each(|fix| writeln!(out, "Removed {fix}, which is no longer selected"))?;
+        folders.iter().try_for_each(|folder| write!(out, "Changed {folder}"))?;
+        write!(out, "{summary}{}", self.plugins)?;
+        if *changed {
+            let first = if self.target.checkout.is_some() { "build DSH" } else { "restart DSH" };
+            let [verify, revert] = ["verify", "revert"].map(|name| self.target.command(name, &[]));
+            writeln!(out, "Next: {first}. {verify} tests the fix, and {revert} undoes it.")?;
+        }
+        Ok(())
     }
 }

@@ -10,6 +10,7 @@ use crate::emit::package_patches::Format;
 const EXAMPLES: &str = "\
 Examples:
   dsh-corepatch apply --installed            Fix the dsh on PATH
+  dsh-corepatch apply --on-load              Fix every DSH as it starts, across upgrades
   dsh-corepatch verify                       Run it against a scripted model
   dsh-corepatch status --installed --check   Exit 1 if an upgrade has erased the fix
   dsh-corepatch apply --tag v0.1.2-alpha.1   Make a patched checkout of a release
@@ -47,14 +48,20 @@ pub enum Command {
         out: Option<PathBuf>,
     },
     /// Print the whole diff and change nothing
-    Diff(Job),
+    Diff {
+        #[command(flatten)]
+        job: Job,
+        /// Write the diff to a new file, byte for byte, as PowerShell's > does not
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
     /// Show each place that the fixes change or rely on
     Locate(Job),
     /// Say for each fix whether the target has it
     Status {
         #[command(flatten)]
         job: Job,
-        /// Exit with 1 while a code edit of a selected fix is missing
+        /// Exit with 1 unless every selected fix is applied or fixed upstream
         #[arg(long)]
         check: bool,
     },
@@ -89,7 +96,7 @@ impl Command {
     /// The targets are one set of flags, but `--on-load` does not go with every command.
     pub fn check_on_load(&self) -> Result<(), Usage> {
         match self {
-            Self::Diff(job) | Self::Locate(job) | Self::Export { job, .. } if job.target.on_load.is_some() => {
+            Self::Diff { job, .. } | Self::Locate(job) | Self::Export { job, .. } if job.target.on_load.is_some() => {
                 Err(Usage::new("--on-load changes no file of DSH, so there is none to show", "use --installed instead"))
             }
             Self::Revert(target) if target.on_load.is_some() && target.installed.is_some() => {

@@ -1,64 +1,69 @@
 //! `diff`
 
 use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::args::Job;
 use super::help::Exit;
 use super::print::{self, Printer};
-use super::target::{Base, Target, read_folders};
+use super::target::{BaseNote, absolute};
+use crate::emit::output::{Staging, needs_writing};
 use crate::emit::patch;
+use crate::in_place::{Chosen, Purpose};
 use crate::plan::{Change, Summary};
-use crate::recipe::Cookbook;
 
 #[derive(Serialize)]
 struct Diff {
-    base: Option<Base>,
+    base: Option<BaseNote>,
+    choice: Chosen,
     files: Vec<String>,
     diff: String,
     #[serde(flatten)]
     summary: Summary,
 }
 
-pub fn run(book: &Cookbook, job: &Job, printer: Printer) -> Result<Exit> {
-    let fixes = book.select(&job.choice)?;
-    let report = match job.target.open(book)? {
-        Target::Git(git) => {
-            git.plan(book, &fixes, |_, plan, summary| Ok(Diff::new(Some(git.base()), &plan.changes, summary)))?
-        }
-        Target::InPlace(units) => {
-            let (changes, summary) = read_folders(&units, book, |folder, summary| {
-                Ok(folder
-                    .changes(&fixes, summary)?
-                    .into_iter()
-                    .map(|change| Change { path: folder.unit.label(&change.path), ..change })
-                    .collect())
-            })?;
-            summary.require_complete(false)?;
-            Diff::new(None, &changes, summary)
-        }
-    };
-    if printer.json || AutoStream::choice(&std::io::stdout()) != ColorChoice::Never {
-        printer.report(&report)?;
+pub fn run(patches: &[PathBuf], job: &Job, out: Option<PathBuf>, printer: Printer) -> Result<Exit> {
+    let request = job.request(patches)?;
+    let report = if job.target.is_in_place() {
+        let target = job.target.in_place(&request, Purpose::Read)?;
+        let (changes, summary) = target.changes()?;
+        Diff::new(None, &target.chosen, &changes, summary)
     } else {
+        let chosen = request.resolve(None)?;
+        let base = job.target.base(&chosen)?;
+        base.plan(|_, plan, summary| Ok(Diff::new(Some(BaseNote::of(&base)), &chosen, &plan.changes, summary)))?
+    };
+    if let Some(out) = &out {
+        write(&absolute(out)?, &report.diff)?;
+        printer.note(&format!("Wrote {}\n", out.display()));
+    }
+    if printer.json || out.is_none() && AutoStream::choice(&std::io::stdout()) != ColorChoice::Never {
+        printer.report(&report)?;
+    } else if out.is_none() {
         print::verbatim(report.diff.as_bytes())?;
     }
     report.base.iter().for_each(|base| printer.note(base));
-    printer.note(&report.summary);
+    printer.note(&format!("{}{}", report.choice, report.summary));
     Ok(Exit::Done)
 }
 
+fn write(out: &Path, diff: &str) -> Result<()> {
+    if !needs_writing(out, diff)? {
+        return Ok(());
+    }
+    let staging = Staging::beside(out)?;
+    std::fs::write(staging.path("diff"), diff).with_context(|| format!("cannot write {}", out.display()))?;
+    staging.publish("diff", out)
+}
+
 impl Diff {
-    fn new(base: Option<Base>, changes: &[Change], summary: Summary) -> Self {
-        Self {
-            base,
-            files: changes.iter().map(|change| change.path.clone()).collect(),
-            diff: patch::unified(changes),
-            summary,
-        }
+    fn new(base: Option<BaseNote>, choice: &Chosen, changes: &[Change], summary: Summary) -> Self {
+        let files = changes.iter().map(|change| change.path.clone()).collect();
+        Self { base, choice: choice.clone(), files, diff: patch::unified(changes), summary }
     }
 }
 

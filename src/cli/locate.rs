@@ -1,6 +1,7 @@
 //! `locate`
 
 use std::fmt::{self, Display};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -8,33 +9,37 @@ use serde::Serialize;
 use super::args::Job;
 use super::help::Exit;
 use super::print::{BOLD, Printer};
-use super::target::{Base, Target, read_folders};
+use super::target::BaseNote;
+use crate::in_place::{Chosen, Purpose};
 use crate::plan::Located;
-use crate::recipe::Cookbook;
 
 /// A bundle can have a whole paragraph on one line.
 const SOURCE_WIDTH: usize = 160;
 
 #[derive(Serialize)]
 struct Sites {
-    base: Option<Base>,
+    base: Option<BaseNote>,
+    choice: Chosen,
     sites: Vec<Located>,
 }
 
-pub fn run(book: &Cookbook, job: &Job, printer: Printer) -> Result<Exit> {
-    let fixes = book.select(&job.choice)?;
-    let (base, (sites, summary)) = match job.target.open(book)? {
-        Target::Git(git) => {
-            (Some(git.base()), git.attempt(book, &fixes, |planner, _, summary| Ok((planner.locate(&fixes)?, summary)))?)
-        }
-        Target::InPlace(units) => (None, read_folders(&units, book, |folder, summary| folder.locate(&fixes, summary))?),
+pub fn run(patches: &[PathBuf], job: &Job, printer: Printer) -> Result<Exit> {
+    let request = job.request(patches)?;
+    let (base, (sites, complete), choice) = if job.target.is_in_place() {
+        let target = job.target.in_place(&request, Purpose::Read)?;
+        (None, target.locate()?, target.chosen)
+    } else {
+        let chosen = request.resolve(None)?;
+        let base = job.target.base(&chosen)?;
+        (Some(BaseNote::of(&base)), base.locate()?, chosen)
     };
-    let (report, complete) = (Sites { base, sites }, summary.require_complete(false));
+    let report = Sites { base, choice, sites };
     // What was found helps to explain what was not, but stdout has room for only one JSON document.
     if complete.is_ok() || !printer.json {
         printer.report(&report)?;
     }
     report.base.iter().for_each(|base| printer.note(base));
+    printer.note(&report.choice);
     complete?;
     Ok(Exit::Done)
 }

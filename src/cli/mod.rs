@@ -8,6 +8,7 @@ mod help;
 mod list;
 mod locate;
 mod on_load;
+mod plugins;
 mod print;
 mod revert;
 pub mod shell;
@@ -22,35 +23,32 @@ use clap::{CommandFactory, Parser};
 
 use crate::recipe::Cookbook;
 use args::{Cli, Command};
-use help::Exit;
+pub use help::Exit;
 use print::Printer;
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| print::usage_error(error));
     let printer = Printer { json: cli.json };
     ExitCode::from(run(cli, printer).unwrap_or_else(|error| printer.error(&error)) as u8)
 }
 
-fn run(cli: Cli, printer: Printer) -> Result<Exit> {
-    cli.command.check_on_load()?;
-    let book: &'static Cookbook = Box::leak(Box::new(Cookbook::load(&cli.patches)?));
-    // The queries compile while the target is being opened.
-    std::thread::spawn(|| book.sites().warm_up());
-    match cli.command {
-        Command::Apply { job, .. } if job.target.on_load.is_some() => on_load::apply(&cli.patches, &job, printer),
+fn run(Cli { command, patches, .. }: Cli, printer: Printer) -> Result<Exit> {
+    command.check_on_load()?;
+    match command {
+        Command::Apply { job, .. } if job.target.on_load.is_some() => on_load::apply(&patches, &job, printer),
         Command::Status { job, check } if job.target.on_load.is_some() => {
-            on_load::status(&cli.patches, &job, check, printer)
+            on_load::status(&patches, &job, check, printer)
         }
         Command::Revert(target) if target.on_load.is_some() => on_load::revert(&target, printer),
         Command::Plan(args) => on_load::plan(&args),
-        Command::Apply { job, out } => apply::run(book, &job, out, printer),
-        Command::Diff(job) => diff::run(book, &job, printer),
-        Command::Locate(job) => locate::run(book, &job, printer),
-        Command::Status { job, check } => status::run(book, &job, check, printer),
-        Command::Revert(target) => revert::run(book, &target, printer),
-        Command::Export { job, out, format } => export::run(book, &job, &out, format, printer),
-        Command::Verify(args) => verify::run(book, &args, printer),
-        Command::List => list::run(book, printer),
+        Command::Apply { job, out } => apply::run(&patches, &job, out, printer),
+        Command::Diff { job, out } => diff::run(&patches, &job, out, printer),
+        Command::Locate(job) => locate::run(&patches, &job, printer),
+        Command::Status { job, check } => status::run(&patches, &job, check, printer),
+        Command::Revert(target) => revert::run(&patches, &target, printer),
+        Command::Export { job, out, format } => export::run(&patches, &job, &out, format, printer),
+        Command::Verify(args) => verify::run(&Cookbook::load(&patches)?, &args, printer),
+        Command::List => list::run(&Cookbook::load(&patches)?, printer),
         Command::Completions { shell } => {
             let mut script = vec![];
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);

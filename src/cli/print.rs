@@ -10,8 +10,11 @@ use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
+use serde_json::json;
 
 use super::help::{self, Exit};
+use super::shell;
+use crate::in_place::{Chosen, Touched};
 use crate::plan::{Failure, Summary, Unplaced};
 
 pub const GOOD: Style = AnsiColor::Green.on_default();
@@ -48,12 +51,26 @@ impl Printer {
         failures.iter().for_each(|failure| anstream::eprintln!("{}\n", render(failure)));
         anstream::eprintln!("{BAD}error{BAD:#}: {error:#}\n{BOLD} help{BOLD:#}: {next_step}");
         if self.json {
-            let report = serde_json::json!({ "error": format!("{error:#}"), "next_step": next_step, "exit_code": exit as u8, "failures": failures });
-            // The error has been told; a second one about stdout would only hide it.
-            let _ = verbatim(format!("{report:#}\n").as_bytes());
+            json_error(&format!("{error:#}"), &next_step, exit, failures);
         }
         exit
     }
+}
+
+/// Exits as clap would, but with JSON for those who asked for it.
+pub fn usage_error(error: clap::Error) -> ! {
+    if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") {
+        let text = error.to_string();
+        let problem = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+        json_error(problem, &format!("see {}", shell::command(["--help"])), Exit::Usage, &[]);
+    }
+    error.exit()
+}
+
+fn json_error(error: &str, next_step: &str, exit: Exit, failures: &[Failure]) {
+    let report = json!({ "error": error, "next_step": next_step, "exit_code": exit as u8, "failures": failures });
+    // The error has been told; a second one about stdout would only hide it.
+    let _ = verbatim(format!("{report:#}\n").as_bytes());
 }
 
 /// Writes to stdout with nothing stripped, as a diff needs.
@@ -99,6 +116,23 @@ pub fn render(Failure { fix, edit, problem }: &Failure) -> String {
         .elements(snippets)
         .elements(more.map(|more| Level::NOTE.message(format!("and {}", count(more, "more candidate")))));
     Renderer::styled().render(&[group])
+}
+
+/// Nothing, unless an earlier `apply` had a say.
+impl Display for Chosen {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if !self.remembered {
+            return Ok(());
+        }
+        writeln!(out, "Keeping the choice last applied here: {} (--defaults drops it)", self.selection)
+    }
+}
+
+impl Display for Touched {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(out, "{} in {}", count(self.files.len(), "file"), self.root.display())?;
+        self.packages.iter().try_for_each(|dir| writeln!(out, "  {dir}"))
+    }
 }
 
 impl Display for Summary {

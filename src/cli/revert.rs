@@ -1,17 +1,16 @@
 //! `revert`
 
 use std::fmt::{self, Display};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::apply::Touched;
 use super::args::TargetArgs;
 use super::help::{Exit, Usage};
 use super::print::Printer;
-use super::target::Target;
-use crate::in_place::{self, Folder, State};
-use crate::recipe::Cookbook;
+use crate::in_place::{Purpose, Request, Touched};
+use crate::recipe::Choice;
 
 #[derive(Serialize)]
 struct Reverted {
@@ -19,19 +18,12 @@ struct Reverted {
     folders: Vec<Touched>,
 }
 
-pub fn run(book: &Cookbook, target: &TargetArgs, printer: Printer) -> Result<Exit> {
-    let Some(Target::InPlace(units)) = target.is_in_place().then(|| target.open(book)).transpose()? else {
-        return Err(Usage::new(
-            "`revert` needs files that were patched in place",
-            "name them with --installed or --checkout DIR",
-        )
-        .into());
-    };
-    let state = State::for_writing()?;
-    let surveyed = Folder::survey(&units, book, &state)?;
-    let mut work = surveyed.iter().map(Folder::revert).collect::<Result<Vec<_>>>()?;
-    in_place::commit(&state, &mut work)?;
-    let folders = Touched::all(&units, work);
+pub fn run(patches: &[PathBuf], target: &TargetArgs, printer: Printer) -> Result<Exit> {
+    if !target.is_in_place() {
+        let instead = "name it with --on-load, --installed or --checkout DIR";
+        return Err(Usage::new("`revert` needs a target that was patched", instead).into());
+    }
+    let folders = target.in_place(&Request::new(&Choice::default(), patches, false)?, Purpose::Revert)?.revert()?;
     printer.report(&Reverted { changed: !folders.is_empty(), folders })?;
     Ok(Exit::Done)
 }

@@ -1,73 +1,110 @@
 //! `status`
 
 use std::fmt::{self, Display};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::args::Job;
 use super::help::Exit;
+use super::on_load;
+use super::plugins::Plugins;
 use super::print::{self, BAD, GOOD, Printer, WARN};
-use super::target::{Base, Target, read_folders};
+use super::target::{BaseNote, homes};
 use crate::dsh::Unit;
-use crate::in_place::Subject;
-use crate::in_place::status::{self, FixState, FixStatus};
-use crate::recipe::Cookbook;
+use crate::in_place::status::{FixState, FixStatus, Status};
+use crate::in_place::{Chosen, Purpose, Request, Target};
+use crate::on_load::Home;
+use crate::recipe::{Choice, Cookbook};
 
 #[derive(Serialize)]
-struct Status {
-    base: Option<Base>,
-    folders: Vec<String>,
-    /// Whether every selected fix is applied or fixed upstream.
-    complete: bool,
-    selected: Vec<String>,
-    fixes: Vec<FixStatus>,
+struct Report<'a> {
+    base: Option<BaseNote>,
+    folders: Vec<PathBuf>,
+    choice: Chosen,
+    #[serde(flatten)]
+    status: Status,
+    plugins: Plugins,
+    /// The homes that have the loader.
+    on_load: Vec<PathBuf>,
+    #[serde(skip)]
+    job: &'a Job,
 }
 
-pub fn run(book: &Cookbook, job: &Job, check: bool, printer: Printer) -> Result<Exit> {
-    let selected: Vec<String> = book.select(&job.choice)?.iter().map(|fix| fix.name().into()).collect();
-    let (base, folders, fixes) = match job.target.open(book)? {
-        Target::Git(git) => (Some(git.base()), vec![], Subject::new(book, &git.layout, &git.commit, None)?.status()?),
-        Target::InPlace(units) => {
-            (None, units.iter().map(|unit| unit.disk.root().display().to_string()).collect(), of_units(book, &units)?)
-        }
+pub fn run(patches: &[PathBuf], job: &Job, check: bool, printer: Printer) -> Result<Exit> {
+    let request = job.request(patches)?;
+    let (base, folders, homes, status, choice) = if job.target.is_in_place() {
+        let install = job.target.install()?;
+        let target = job.target.open(install.as_ref(), &request, Purpose::Read)?;
+        let folders = target.units().map(|unit| unit.disk.root().into()).collect();
+        (None, folders, homes(install.as_ref())?, target.status()?, target.chosen)
+    } else {
+        let choice = request.resolve(None)?;
+        let base = job.target.base(&choice)?;
+        (Some(BaseNote::of(&base)), vec![], vec![], Status::of_commit(&base)?, choice)
     };
-    let complete = fixes.iter().filter(|fix| selected.contains(&fix.name)).all(FixStatus::is_in_place);
-    let report = Status { base, folders, complete, selected, fixes };
+    let plugins = Plugins::in_homes(&homes);
+    let on_load =
+        homes.into_iter().filter(|dir| Home::open(Some(dir)).and_then(|home| home.loader()).is_ok()).collect();
+    let report = Report { base, folders, choice, status, plugins, on_load, job };
     printer.report(&report)?;
-    report
+    for failure in report.status.fixes.iter().flat_map(|fix| &fix.failures) {
+        printer.note(&format!("\n{}\n", print::render(failure)));
+    }
+    Ok(if check && !report.status.complete { Exit::CheckFailed } else { Exit::Done })
+}
+
+pub fn of_units(_: &Cookbook, units: &[Unit]) -> Result<Vec<FixStatus>> {
+    let request = Request::new(&Choice::default(), &[], true)?;
+    let status = Target::open(String::new(), &request, Purpose::Read, |_| Ok(units.to_vec()))?.status()?;
+    Ok(status
         .fixes
-        .iter()
-        .flat_map(|fix| &fix.failures)
-        .for_each(|failure| printer.note(&format!("\n{}\n", print::render(failure))));
-    Ok(if check && !complete { Exit::CheckFailed } else { Exit::Done })
+        .into_iter()
+        .filter(|fix| fix.state != FixState::NotApplied || !fix.missing_from.is_empty())
+        .collect())
 }
 
-pub fn of_units(book: &Cookbook, units: &[Unit]) -> Result<Vec<FixStatus>> {
-    Ok(status::merge(read_folders(units, book, |folder, _| folder.status())?.0))
-}
-
-impl Display for Status {
+impl Display for Report<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Status { complete, selected, fixes, damaged, without_undo_data } = &self.status;
         self.base.iter().try_for_each(|base| write!(out, "{base}"))?;
-        self.folders.iter().try_for_each(|folder| writeln!(out, "In {folder}"))?;
-        let width = self.fixes.iter().map(|fix| fix.name.len()).max().unwrap_or(0);
-        for fix in &self.fixes {
+        self.folders.iter().try_for_each(|folder| writeln!(out, "In {}", folder.display()))?;
+        write!(out, "{}", self.choice)?;
+        let width = fixes.iter().map(|fix| fix.name.len()).max().unwrap_or(0);
+        for fix in fixes {
             let (style, remark) = match fix.state {
                 _ if fix.is_in_place() => (GOOD, ""),
-                FixState::NotApplied if !self.selected.contains(&fix.name) => {
-                    (anstyle::Style::new(), " (not selected)")
-                }
-                FixState::CannotBePlaced => (BAD, ""),
+                FixState::NotApplied if !selected.contains(&fix.name) => (anstyle::Style::new(), " (not selected)"),
+                FixState::CannotBePlaced | FixState::Damaged => (BAD, ""),
                 _ => (WARN, ""),
             };
             writeln!(out, "{:width$}  {style}{}{style:#}{remark}", fix.name, fix.state)?;
             fix.fixed_upstream.iter().try_for_each(|edit| writeln!(out, "  fixed upstream: {edit}"))?;
             // For a fix that is nowhere, the list would be every package.
-            fix.missing_from
-                .iter()
-                .filter(|_| !fix.present_in.is_empty())
-                .try_for_each(|dir| writeln!(out, "  missing from {dir}"))?;
+            let mut missing = fix.missing_from.iter().filter(|_| !fix.present_in.is_empty());
+            missing.try_for_each(|dir| writeln!(out, "  missing from {dir}"))?;
+        }
+        damaged
+            .iter()
+            .try_for_each(|path| writeln!(out, "{BAD}damaged{BAD:#}  {path} lacks what was written there"))?;
+        if let Some(path) = without_undo_data.first() {
+            writeln!(out, "{path} is patched, but there is no undo data for it. To change or update the fixes,")?;
+            writeln!(out, "reinstall DSH or restore the files with git, and apply them again.")?;
+        }
+        write!(out, "{}", self.plugins)?;
+        for home in &self.on_load {
+            let status = on_load::command("status", home);
+            writeln!(out, "These are the files on disk. DSH is also patched in memory as it starts: see {status}.")?;
+        }
+        if !complete
+            && self.on_load.is_empty()
+            && self.base.is_none()
+            && (without_undo_data.is_empty() || !damaged.is_empty())
+        {
+            let mut flags = self.choice.selection.flags();
+            flags.extend(self.job.defaults.then(|| "--defaults".into()));
+            writeln!(out, "Next: {}", self.job.target.command("apply", &flags))?;
         }
         Ok(())
     }

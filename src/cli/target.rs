@@ -1,144 +1,108 @@
-//! From the target flags to an opened target.
+//! From the flags to an opened target.
 
+use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::args::TargetArgs;
+use super::args::{Job, TargetArgs};
+use super::shell;
 use crate::dsh::pin::{PIN, TagStatus};
 use crate::dsh::release::{self, Revision};
-use crate::dsh::{Install, Layout, Unit};
-use crate::in_place::{Folder, State};
-use crate::plan::{Plan, Planner, Pristine, Summary};
-use crate::recipe::{Cookbook, Recipe};
-use crate::tree::Commit;
-
-pub enum Target {
-    Git(Box<GitTarget>),
-    /// A source tree, or an install followed by its profiles.
-    InPlace(Vec<Unit>),
-}
-
-pub struct GitTarget {
-    pub commit: Commit,
-    pub layout: Layout,
-}
+use crate::dsh::{Install, Unit};
+use crate::in_place::{Chosen, Purpose, Request, Target};
+use crate::plan::base::Base;
 
 /// The commit that a report is about.
 #[derive(Serialize)]
-pub struct Base {
+pub struct BaseNote {
     tag: Option<String>,
     commit: String,
     status: Option<TagStatus>,
     note: &'static str,
 }
 
-impl TargetArgs {
-    pub fn open(&self, book: &Cookbook) -> Result<Target> {
-        let wanted = book.packages();
-        if let Some(dir) = &self.checkout {
-            return Ok(Target::InPlace(vec![Unit::of_source(dir, &wanted)?]));
-        }
-        if let Some(path) = &self.installed {
-            return Ok(Target::InPlace(Install::find(path.as_deref())?.units(&wanted)?));
-        }
-        let revision = match (&self.rev, &self.tag) {
-            (Some(rev), _) => Revision::Other(rev),
-            (_, tag) => Revision::Tag(tag.as_ref().unwrap_or(&PIN.default_tag)),
-        };
-        let commit = release::open(self.repo.as_ref().unwrap_or(&PIN.repository), revision)?;
-        let layout = Layout::of_source(&commit, &commit.name(), &wanted)?;
-        Ok(Target::Git(Box::new(GitTarget { commit, layout })))
+impl Job {
+    /// For a command that plans: the queries compile while the target is being opened.
+    pub fn request(&self, patches: &[PathBuf]) -> Result<Request> {
+        let request = Request::new(&self.choice, patches, self.defaults)?;
+        let book = request.book.clone();
+        std::thread::spawn(move || book.sites().warm_up());
+        Ok(request)
     }
+}
 
+impl TargetArgs {
     pub fn is_in_place(&self) -> bool {
         self.checkout.is_some() || self.installed.is_some()
     }
 
-    /// The in-place target as it would be typed again.
-    pub fn flags(&self) -> String {
-        match (&self.checkout, &self.installed) {
-            (Some(dir), _) => format!("--checkout {}", shell_word(dir)),
-            (_, Some(Some(path))) => format!("--installed {}", shell_word(path)),
-            _ => "--installed".into(),
-        }
+    fn path(&self) -> Option<&Path> {
+        self.checkout.as_deref().or_else(|| self.installed.as_ref()?.as_deref())
     }
-}
 
-impl GitTarget {
-    /// Hands a complete plan to `then`.
-    pub fn plan<T>(
-        &self,
-        book: &Cookbook,
-        fixes: &[&Recipe],
-        then: impl FnOnce(&Planner, &Plan, Summary) -> Result<T>,
-    ) -> Result<T> {
-        self.attempt(book, fixes, |planner, plan, summary| {
-            summary.require_complete(self.is_verified_with(book, fixes))?;
-            then(planner, plan, summary)
+    pub fn in_place(&self, request: &Request, purpose: Purpose) -> Result<Target> {
+        self.open(self.install()?.as_ref(), request, purpose)
+    }
+
+    /// `None` for a source tree.
+    pub fn install(&self) -> Result<Option<Install>> {
+        self.checkout.is_none().then(|| Install::find(self.path())).transpose()
+    }
+
+    pub fn open(&self, install: Option<&Install>, request: &Request, purpose: Purpose) -> Result<Target> {
+        let argument = self.path().map(std::path::absolute).transpose()?.unwrap_or_default();
+        Target::open(argument.display().to_string(), request, purpose, |wanted| match install {
+            Some(install) => install.units(wanted),
+            None => Ok(vec![Unit::of_source(self.path().unwrap_or(&argument), wanted)?]),
         })
     }
 
-    /// Hands the plan to `then`, even if some edits could not be placed.
-    pub fn attempt<T>(
-        &self,
-        book: &Cookbook,
-        fixes: &[&Recipe],
-        then: impl FnOnce(&Planner, &Plan, Summary) -> Result<T>,
-    ) -> Result<T> {
-        let pristine = Pristine::new(&self.commit);
-        let planner = Planner::new(book, &self.layout, &pristine);
-        let plan = planner.plan(fixes)?;
-        let mut summary = Summary::default();
-        summary.add(&plan);
-        then(&planner, &plan, summary)
+    pub fn base<'a>(&self, chosen: &'a Chosen) -> Result<Base<'a>> {
+        let revision = match (&self.rev, &self.tag) {
+            (Some(rev), _) => Revision::Other(rev),
+            (_, tag) => Revision::Tag(tag.as_ref().unwrap_or(&PIN.default_tag)),
+        };
+        Base::new(&chosen.book, chosen.fixes(), release::open(self.repo.as_ref().unwrap_or(&PIN.repository), revision)?)
     }
 
-    pub fn is_verified_with(&self, book: &Cookbook, fixes: &[&Recipe]) -> bool {
-        PIN.of(&self.commit).is_some_and(|pinned| pinned.status == TagStatus::Verified) && book.is_default_prefix(fixes)
+    /// Another command for the same in-place target.
+    pub fn command(&self, name: &str, more: &[String]) -> String {
+        let flag = if self.checkout.is_some() { "--checkout" } else { "--installed" };
+        let is_like_flag = |path: &Path| path.as_os_str().as_encoded_bytes().starts_with(b"-");
+        let path = self.path().map(|path| if is_like_flag(path) { Path::new(".").join(path) } else { path.into() });
+        shell::command([name, flag].map(PathBuf::from).into_iter().chain(path).chain(more.iter().map(PathBuf::from)))
     }
+}
 
-    pub fn base(&self) -> Base {
-        let pinned = PIN.of(&self.commit);
-        Base {
-            tag: self.commit.tag.clone(),
-            commit: self.commit.id.to_string(),
+/// The homes that an install uses. A source tree has none.
+pub fn homes(install: Option<&Install>) -> Result<Vec<PathBuf>> {
+    install.map_or(Ok(vec![]), Install::homes)
+}
+
+impl BaseNote {
+    pub fn of(Base { commit, .. }: &Base) -> Self {
+        let pinned = PIN.of(commit);
+        Self {
+            tag: commit.tag.clone(),
+            commit: commit.id.to_string(),
             status: pinned.map(|pinned| pinned.status),
             note: pinned.map_or("not pinned, so the patch has not been tested on it", |pinned| &pinned.note),
         }
     }
 }
 
-impl std::fmt::Display for Base {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl Display for BaseNote {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let tag = self.tag.as_ref().map(|tag| format!("{tag} at ")).unwrap_or_default();
         let status = self.status.map(|status| format!("{status}: ")).unwrap_or_default();
         writeln!(out, "Base: {tag}{}\n      {status}{}", self.commit, self.note)
     }
 }
 
-/// Runs `read` on each folder under the lock.
-pub fn read_folders<T>(
-    units: &[Unit],
-    book: &Cookbook,
-    read: impl Fn(&Folder, &mut Summary) -> Result<Vec<T>>,
-) -> Result<(Vec<T>, Summary)> {
-    let state = State::for_reading()?;
-    let (mut all, mut summary) = (vec![], Summary::default());
-    for folder in Folder::survey(units, book, &state)? {
-        all.extend(read(&folder, &mut summary)?);
-    }
-    Ok((all, summary))
-}
-
 /// Without `.` or a trailing slash, so that it has a name and a parent.
 pub fn absolute(path: &Path) -> Result<PathBuf> {
     let path: PathBuf = std::path::absolute(path)?.components().collect();
     Ok(if path.file_name().is_some() { path } else { dunce::canonicalize(path)? })
-}
-
-/// A path as one word of a command that the user may paste.
-pub fn shell_word(path: &Path) -> String {
-    super::shell::word(&path.to_string_lossy())
 }

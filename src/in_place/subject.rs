@@ -1,149 +1,172 @@
-//! One layout of a target that may already be patched, seen as it was before.
+//! One layout of a folder that may already be patched, seen as it was before.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
 use super::Error;
-use super::status::{FixState, FixStatus};
-use super::survey::Survey;
+use super::drift::{self, Drift};
+use super::status::{FixState, FixStatus, Status};
+use super::survey::{Overlay, Survey, imports};
 use crate::dsh::{Flavor, Layout};
 use crate::plan::probe::Prober;
-use crate::plan::{Plan, Planner, Pristine};
+use crate::plan::{Change, Plan, Planner, Pristine, Workspace};
 use crate::recipe::{Cookbook, Recipe};
-use crate::tree::blob_id;
 use crate::tree::{Tree, is_within};
 
 pub struct Subject<'a> {
     book: &'a Cookbook,
-    survey: Option<&'a Survey<'a>>,
+    pub survey: &'a Survey,
     given: &'a Layout,
     /// As `given`, but with the frozen packages not editable.
     layout: Layout,
-    current: Pristine<'a>,
     pristine: Pristine<'a>,
-    /// Packages that are patched but whose pristine text we do not have, each with the file that shows it.
+    /// Packages that are patched but whose originals we do not have, each with the file that shows it.
     frozen: BTreeMap<String, String>,
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(
-        book: &'a Cookbook,
-        given: &'a Layout,
-        current: &'a dyn Tree,
-        survey: Option<&'a Survey<'a>>,
-    ) -> Result<Self> {
-        let pristine = Pristine::new(survey.map_or(current, |survey| survey));
-        let mut subject = Self {
-            book,
-            survey,
-            given,
-            layout: given.clone(),
-            current: Pristine::new(current),
-            pristine,
-            frozen: BTreeMap::new(),
-        };
+    pub fn new(book: &'a Cookbook, given: &'a Layout, survey: &'a Survey) -> Result<Self> {
+        let (pristine, frozen) = (Pristine::new(&survey.before), BTreeMap::new());
+        let mut subject = Self { book, survey, given, layout: given.clone(), pristine, frozen };
         subject.frozen = subject.find_frozen()?;
-        for package in subject.layout.packages.values_mut() {
+        for package in subject.layout.all_packages_mut() {
             package.editable &= !subject.frozen.contains_key(&package.dir);
         }
         Ok(subject)
     }
 
+    fn packages(&self) -> impl Iterator<Item = (&'a String, &'a String)> {
+        self.given.all_packages().filter(|(_, package)| package.editable).map(|(name, package)| (name, &package.dir))
+    }
+
     /// A source tree is one piece, while each package of a build stands alone.
+    fn goes_with(&self, path: &str, package_dir: &str) -> bool {
+        self.given.flavor == Flavor::Source || is_within(path, package_dir)
+    }
+
     fn find_frozen(&self) -> Result<BTreeMap<String, String>> {
-        let prober = Prober { book: self.book, layout: self.given, files: &self.pristine };
-        let is_source = self.given.flavor == Flavor::Source;
-        let own = || self.given.packages.iter().filter(|(_, package)| package.editable);
-        let diverged = self.survey.filter(|survey| survey.is_patched()).map_or(&[][..], |survey| &survey.diverged);
-        let mut frozen = BTreeMap::new();
-        for (name, package) in own() {
-            // In a build, a changed file that holds no edit is simply a new version of it.
-            let edited = diverged
-                .iter()
-                .find(|file| is_source || file.pristine.is_none() && is_within(&file.path, &package.dir));
-            let evidence = edited.map(|file| file.path.clone()).or(prober.patched_file(name)?);
-            frozen.extend(evidence.map(|path| (package.dir.clone(), path)));
+        let mut signs: Vec<_> = self.survey.lost.keys().cloned().collect();
+        for (name, dir) in self.packages() {
+            signs.extend(self.survey.sign_of_patch(self.book, self.given, &self.pristine, name, dir)?);
         }
-        Ok(match frozen.values().next().filter(|_| is_source) {
-            Some(path) => own().map(|(_, package)| (package.dir.clone(), path.clone())).collect(),
-            None => frozen,
-        })
+        let sign_for = |dir: &String| Some((dir.clone(), signs.iter().find(|path| self.goes_with(path, dir))?.clone()));
+        Ok(self.packages().filter_map(|(_, dir)| sign_for(dir)).collect())
+    }
+
+    /// Whether the undo data shows that the package is patched. It has no say on a frozen one.
+    fn is_patched(&self, dir: &str) -> Option<bool> {
+        let mut changed = self.survey.before.files.iter().filter(|(_, original)| original.is_some());
+        (!self.frozen.contains_key(dir)).then(|| changed.any(|(path, _)| self.goes_with(path, dir)))
     }
 
     pub fn planner(&self) -> Planner<'_> {
         Planner::new(self.book, &self.layout, &self.pristine)
     }
 
-    /// Whether `path` must stay as it is.
-    pub fn is_frozen(&self, path: &str) -> bool {
-        self.frozen.keys().any(|dir| self.given.flavor == Flavor::Source || is_within(path, dir))
-    }
-
     /// Refuses if any package is frozen.
-    pub fn require_pristine(&self) -> Result<(), Error> {
-        self.frozen.values().next().map_or(Ok(()), |path| Err(self.refusal(path)))
+    pub fn require_originals(&self) -> Result<(), Error> {
+        self.frozen.values().next().map_or(Ok(()), |path| Err(self.survey.refusal(path)))
     }
 
-    /// Refuses unless each frozen package already holds exactly `fixes`.
-    pub fn require_selection(&self, fixes: &[&Recipe]) -> Result<()> {
+    /// What has to be written for the packages that are not frozen to have `changes` and nothing else.
+    pub fn drifts(&self, changes: &[Change]) -> Result<Vec<Drift>> {
+        let is_open =
+            |path| self.packages().any(|(_, dir)| !self.frozen.contains_key(dir) && self.goes_with(path, dir));
+        let ours = self.survey.before.files.iter();
+        let leftovers = ours.filter(|(path, _)| is_open(path) && changes.iter().all(|change| change.path != **path));
+        let leftovers =
+            leftovers.map(|(path, original)| Ok(Drift::of_leftover(self.survey, path, original.as_deref())));
+        changes.iter().filter_map(|it| Drift::of_change(self.survey, it, false).transpose()).chain(leftovers).collect()
+    }
+
+    /// All that can be mended in a frozen package is our own modules. Refuses unless it then holds exactly `fixes`.
+    pub fn repairs(&self, fixes: &[&Recipe]) -> Result<Vec<Drift>> {
         if self.frozen.is_empty() {
-            return Ok(());
+            return Ok(vec![]);
         }
-        for status in self.status()? {
-            let contrary = if fixes.iter().any(|fix| fix.name() == status.name) {
-                &status.missing_from
-            } else {
-                &status.present_in
-            };
+        let repairs = self.module_drifts(fixes)?;
+        let files = repairs.iter().map(|drift| (drift.path.clone(), drift.wanted.clone())).collect();
+        let repaired = Overlay { disk: self.survey.unit.disk.clone(), files };
+        let planner = self.planner();
+        for status in self.read_fixes(&planner.plan(&Vec::from_iter(self.book.fixes()))?, &[], &repaired)? {
+            let is_selected = fixes.iter().any(|fix| fix.name() == status.name);
+            let contrary = if is_selected { &status.missing_from } else { &status.present_in };
             if let Some(path) = contrary.iter().find_map(|dir| self.frozen.get(dir)) {
-                return Err(self.refusal(path).into());
+                return Err(self.survey.refusal(path).into());
             }
         }
-        Ok(())
+        Ok(repairs)
     }
 
-    fn refusal(&self, path: &str) -> Error {
-        let shown = self.survey.map_or(path.into(), |survey| survey.disk.root().join(path).display().to_string());
-        match self.survey.is_some_and(|survey| survey.diverged.iter().any(|file| file.path == path)) {
-            true => Error::EditedSince { path: shown },
-            false => Error::NoUndoData { path: shown },
+    /// How the modules of the frozen packages differ from those of `fixes`.
+    fn module_drifts(&self, fixes: &[&Recipe]) -> Result<Vec<Drift>> {
+        if self.frozen.is_empty() {
+            return Ok(vec![]);
         }
-    }
-
-    pub fn status(&self) -> Result<Vec<FixStatus>> {
-        let planner = self.planner();
-        let fixes: Vec<_> = self.book.fixes().collect();
-        let plan = planner.plan(&fixes)?;
-        let prober = Prober { book: self.book, layout: self.given, files: &self.current };
-        let mut statuses = fixes.iter().map(|fix| FixStatus::read(fix, &plan, &prober)).collect::<Result<Vec<_>>>()?;
-        let applied = self.survey.map_or(&[][..], Survey::applied_fixes);
-        // A fix from a `--patches` folder that was not given this time cannot be compared.
-        let recipes: Option<Vec<_>> = applied.iter().map(|name| self.book.recipe(name)).collect();
-        if let Some(recipes) = recipes.filter(|recipes| !recipes.is_empty())
-            && self.differs_from(&planner.plan(&recipes)?)
-        {
-            let stale = statuses
-                .iter_mut()
-                .filter(|status| applied.contains(&status.name) && status.state != FixState::CannotBePlaced);
-            stale.for_each(|status| status.state = FixState::Outdated);
+        let files = Pristine::new(&self.survey.unit.disk);
+        let (modules, mut drifts) = (Planner::new(self.book, self.given, &files).modules(fixes)?, vec![]);
+        for dir in self.frozen.keys() {
+            let code = Workspace::new(&files).files(dir, &[], self.given.flavor)?;
+            let (mut wanted, mut spare): (Vec<_>, Vec<_>) =
+                modules.iter().filter(|it| is_within(&it.path, dir)).partition(|_| self.given.flavor == Flavor::Source);
+            // A built package has a copy of just those that it imports, or that they do.
+            let mut importers: Vec<_> = code
+                .iter()
+                .filter(|file| modules.iter().all(|it| it.path != file.path))
+                .map(|file| &file.text)
+                .collect();
+            while let Some(text) = importers.pop() {
+                let imported: Vec<_> = spare.extract_if(.., |module| imports(text, &module.path)).collect();
+                importers.extend(imported.iter().map(|module| &module.after));
+                wanted.extend(imported);
+            }
+            for module in wanted {
+                drifts.extend(Drift::of_change(self.survey, module, true)?);
+            }
         }
-        Ok(statuses)
+        Ok(drifts)
     }
 
-    /// Whether a file that is as we wrote it would be written differently today.
-    fn differs_from(&self, plan: &Plan) -> bool {
-        let is_own = |path: &str| {
-            self.given.flavor == Flavor::Source
-                || self.given.packages.values().any(|package| package.editable && is_within(path, &package.dir))
+    pub fn status(&self) -> Result<Status> {
+        let (planner, all) = (self.planner(), Vec::from_iter(self.book.fixes()));
+        let applied: Vec<_> = all.iter().copied().filter(|fix| self.is_recorded(fix.name())).collect();
+        let changes = if applied.is_empty() { vec![] } else { planner.plan(&applied)?.changes };
+        let mut fixes = self.read_fixes(&planner.plan(&all)?, &changes, &self.survey.unit.disk)?;
+
+        // A package that is stock is simply missing the fixes, and a companion that was undone harms nothing.
+        let mut drifts = self.drifts(&changes)?;
+        drifts.retain(|drift| {
+            let counts =
+                drift::is_code(&drift.path) || drift.is_outdated && self.survey.files.contains_key(&drift.path);
+            counts
+                && self
+                    .packages()
+                    .any(|(_, dir)| self.goes_with(&drift.path, dir) && self.is_patched(dir) == Some(true))
+        });
+        let is_held = |fix: &FixStatus| self.is_recorded(&fix.name) || !fix.present_in.is_empty();
+        let held = fixes.iter().filter(|fix| is_held(fix)).filter_map(|fix| self.book.recipe(&fix.name));
+        drifts.extend(self.module_drifts(&Vec::from_iter(held))?);
+
+        let worst = drifts.iter().map(|drift| if drift.is_outdated { FixState::Outdated } else { FixState::Damaged });
+        if let Some(worst) = worst.max() {
+            let affected = fixes.iter_mut().filter(|fix| is_held(fix) && fix.state != FixState::CannotBePlaced);
+            affected.for_each(|fix| fix.state = worst);
+        }
+        let damaged = drifts.into_iter().filter(|drift| !drift.is_outdated).map(|drift| drift.path).collect();
+        Ok(Status { fixes, damaged, without_undo_data: self.frozen.values().cloned().collect(), ..Status::default() })
+    }
+
+    fn is_recorded(&self, fix: &str) -> bool {
+        self.survey.record.iter().flat_map(|record| &record.fixes).any(|name| name == fix)
+    }
+
+    fn read_fixes(&self, plan: &Plan, planned: &[Change], current: &dyn Tree) -> Result<Vec<FixStatus>> {
+        let prober = Prober { book: self.book, layout: self.given, files: &Pristine::new(current) };
+        let read = |fix: &Recipe| {
+            let recorded = |dir: &str| Some(self.is_patched(dir)? && self.is_recorded(fix.name()));
+            FixStatus::read(fix, &plan.steps, planned, &prober, recorded).transpose()
         };
-        let mut held = self
-            .survey
-            .iter()
-            .flat_map(|survey| survey.held.values())
-            .filter(|file| is_own(&file.path) && !self.is_frozen(&file.path));
-        held.any(|file| {
-            !plan.changes.iter().any(|change| change.path == file.path && blob_id(&change.after) == file.patched)
-        })
+        self.book.fixes().filter_map(read).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! Working out every change in memory, fix by fix, each on the result of the one before.
 
+pub mod base;
 mod batch;
 mod companions;
 mod derive;

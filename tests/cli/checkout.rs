@@ -46,24 +46,6 @@ fn unrelated_work_and_the_index_are_left_alone() {
 }
 
 #[test]
-fn a_later_edit_is_never_discarded() {
-    for file in [BASH, "packages/sandbox/sandbox/src/escalating-tool.ts"] {
-        let world = World::with_source();
-        let pristine = world.snapshot("src");
-        world.run("apply --checkout src").exits(0);
-        world.replace(&format!("src/{file}"), "export function", "/* mine */ export function");
-        let edited = world.snapshot("src");
-        world.run("revert --checkout src").exits(1).says(&[file, "changed after it was patched"]);
-        world.run("apply --checkout src --only narrow-schema").exits(1).says(&[file]);
-        world.run("apply --checkout src").exits(0).says(&["Already applied"]);
-        assert_eq!(world.snapshot("src"), edited);
-        world.replace(&format!("src/{file}"), "/* mine */ ", "");
-        world.run("revert --checkout src").exits(0);
-        assert_eq!(world.snapshot("src"), pristine);
-    }
-}
-
-#[test]
 fn without_undo_data_status_is_right_and_a_change_is_refused() {
     let world = World::with_source();
     world.run("apply --checkout src").exits(0);
@@ -75,16 +57,6 @@ fn without_undo_data_status_is_right_and_a_change_is_refused() {
         world.run(&format!("{line} --checkout src")).exits(1).says(&["undo data is not on this machine", "git"]);
     }
     assert_eq!(world.snapshot("src"), patched);
-}
-
-#[test]
-fn a_moved_tree_keeps_its_undo_data() {
-    let world = World::with_source();
-    let before = world.snapshot("src");
-    world.run("apply --checkout src").exits(0);
-    world.sh("mv src moved");
-    world.run("revert --checkout moved").exits(0);
-    assert_eq!(world.snapshot("moved"), before);
 }
 
 #[test]

@@ -110,3 +110,30 @@ fn runs_at_once_do_not_interleave() {
     world.run("revert --installed app").exits(0);
     assert_eq!(world.snapshot("app"), alone[2]);
 }
+
+#[test]
+fn many_files_and_many_profiles_need_few_descriptors() {
+    let world = World::with_install();
+    for profile in 0..40 {
+        world.package(&format!("home/.dsh/profiles/p{profile}/node_modules/@deepseek-ai/dsh-tool-fs"), "tool-fs");
+    }
+    let stock = world.snapshot("home/.dsh");
+    // An eighth of what macOS allows, above the 32 files that are flushed together.
+    let limited = |command: &str| world.sh(&format!("ulimit -n 64; {BINARY} {command} --installed app"));
+    assert_eq!(limited("apply").matches("profiles/p").count(), 40);
+    limited("revert");
+    assert_eq!(world.snapshot("home/.dsh"), stock);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn under_sudo_everything_in_the_home_stays_its_owner_s() {
+    let world = World::with_install();
+    if world.sh("id -u") != "0\n" {
+        return eprintln!("skipped: needs root");
+    }
+    world.sh("mkdir home; chown -R 1234:1234 home app");
+    world.run("apply --installed app").exits(0);
+    assert!(world.path("home/.local/state/dsh-corepatch/lock").exists());
+    assert_eq!(world.sh("find home app ! -user 1234 -o ! -group 1234"), "");
+}

@@ -1,7 +1,9 @@
 //! For recipes that are faulty, wrongly chosen or cannot be placed.
 
 use super::{Exit, Help};
+use crate::cli::shell;
 use crate::plan::Unplaced;
+use crate::plan::base::{AlreadyPatched, Fitting};
 use crate::recipe::Error;
 use crate::syntax;
 
@@ -29,8 +31,19 @@ pub fn for_syntax(error: &syntax::Error) -> Help {
 }
 
 pub fn for_unplaced(_: &Unplaced) -> Help {
-    (
-        Exit::Unplaced,
-        "leave out the fix and those that need it with --without, or use a release from `dsh-corepatch list`".into(),
-    )
+    for_fitting(&Fitting(vec![]))
+}
+
+pub fn for_fitting(Fitting(fixes): &Fitting) -> Help {
+    let otherwise = format!(
+        "if DSH's code was changed by hand, restore it first; or use a release from {}",
+        shell::command(["list"])
+    );
+    let only = shell::again(&["--only", "--with", "--without", "--defaults"], ["--only", &fixes.join(",")]);
+    (Exit::Unplaced, if fixes.is_empty() { otherwise } else { format!("run {only} for those that fit; {otherwise}") })
+}
+
+pub fn for_patched(_: &AlreadyPatched) -> Help {
+    let next_step = "name the commit that the fixes were made on, with --tag or --rev; `status` tells which it holds";
+    (Exit::CheckFailed, next_step.into())
 }
