@@ -68,7 +68,7 @@ impl Pin {
 
     /// The entry for this commit, however it was named.
     pub fn of(&self, commit: &Commit) -> Option<&PinnedTag> {
-        self.tags.iter().find(|tag| tag.commit == commit.id.to_string())
+        self.tags.iter().find(|tag| tag.commit == commit.id)
     }
 
     /// The pinned tag that `spelling` names.

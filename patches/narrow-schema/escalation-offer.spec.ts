@@ -3,30 +3,26 @@
 import { describe, expect, it } from 'vitest'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '@deepseek-ai/dsh-agent'
-import { ESCALATION_TARGETS, escalatingTool, grantableFor, offeredModes } from '@deepseek-ai/dsh-sandbox'
+import { ESCALATION_TARGETS } from '@deepseek-ai/dsh-sandbox'
 import { setSandboxMode } from '@deepseek-ai/dsh-sandbox-policy'
 import { Session, SessionId } from '@deepseek-ai/dsh-session'
 import { defineTool } from '@deepseek-ai/dsh-tools'
 import { agentAt, compose } from './escalation-harness.ts'
 
-const UNDER_READ_ONLY = ['workspace-write', 'danger-full-access']
-const UNDER_WORKSPACE_WRITE = ['danger-full-access']
+const UNDER_READ_ONLY = [
+  //# if offer-neutral-value
+  'use_default',
+  //# end
+  'workspace-write',
+  'danger-full-access',
+]
+const UNDER_WORKSPACE_WRITE = UNDER_READ_ONLY.filter(mode => mode !== 'workspace-write')
 
 async function shown(ctx: Context, agent: Agent | undefined, name = 'write') {
-  const { tools } = await ctx.systemPrompt.assemble(agent === undefined ? {} : { agent })
+  const { tools, contexts } = await ctx.systemPrompt.assemble(agent === undefined ? {} : { agent })
   const { description, parameters } = tools.find(tool => tool.name === name)!
-  const properties = parameters.properties as Record<string, { enum?: string[] } | undefined>
-  return { description, fields: Object.keys(properties), modes: properties.sandbox_permissions?.enum }
-}
-
-function probeTool(name: string, description = 'Probe.') {
-  return defineTool({
-    name,
-    description,
-    parameters: { sandbox_permissions: { type: 'string', enum: [...ESCALATION_TARGETS] }, justification: { type: 'string' } },
-    output: { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] },
-    execute: args => Promise.resolve(JSON.stringify(args)),
-  })
+  const fields = parameters.properties as Record<string, { enum?: string[]; description?: string } | undefined>
+  return { description, fields, modes: fields.sandbox_permissions?.enum, policy: contexts.map(({ text }) => text).join('\n') }
 }
 
 /** Log a request, as the agent loop does before each model call. */
@@ -55,30 +51,36 @@ describe('the escalation fields in an assembly', () => {
     ['read-only', 'never', undefined],
     ['workspace-write', 'never', undefined],
     ['danger-full-access', 'never', undefined],
-  ] as const)('under %s and %s are %j', async (mode, policy, expected) => {
+  ] as const)('under %s and %s are %j', async (mode, approval, expected) => {
     const { ctx } = await compose()
     for (const name of ['write', 'edit']) {
-      const { modes, fields } = await shown(ctx, agentAt(mode, policy), name)
+      const { modes, fields, policy } = await shown(ctx, agentAt(mode, approval), name)
       expect(modes).toEqual(expected)
-      expect(fields.includes('justification')).toBe(expected !== undefined)
+      expect('justification' in fields).toBe(expected !== undefined)
+      expect(policy.includes('Work inside the workspace needs no sandbox_permissions.')).toBe(expected === UNDER_WORKSPACE_WRITE)
     }
   })
 
   it('are absent without an approval service', async () => {
     const { ctx } = await compose({ approval: false })
     expect((await shown(ctx, agentAt())).modes).toBeUndefined()
-    expect((await shown(ctx, subagentOf(request(agentAt())))).modes).toBeUndefined()
+  })
+
+  it('are not named in the policy text when no tool has them', async () => {
+    const { ctx, toolsFiber } = await compose()
+    await toolsFiber.dispose()
+    const { contexts } = await ctx.systemPrompt.assemble({ agent: agentAt('workspace-write') })
+    expect(contexts.find(({ name }) => name === 'sandbox:policy')?.text).toMatch(/also be writable\.$/)
   })
 
   it('follow a switch, and leave the registry and an agentless assembly unchanged', async () => {
     const { ctx } = await compose()
-    const registered = ctx.tools.schemas()
+    const registered = structuredClone(ctx.tools.schemas())
     const agent = agentAt('danger-full-access')
     expect((await shown(ctx, agent)).modes).toBeUndefined()
     setSandboxMode(agent.session, 'workspace-write')
     expect((await shown(ctx, agent)).modes).toEqual(UNDER_WORKSPACE_WRITE)
     expect((await shown(ctx, undefined)).modes).toEqual(ESCALATION_TARGETS)
-    expect(offeredModes(ctx, undefined)).toEqual([])
     expect(ctx.tools.schemas()).toEqual(registered)
   })
 
@@ -92,28 +94,48 @@ describe('the escalation fields in an assembly', () => {
     expect(await sdk(agentAt('danger-full-access'))).not.toContain('sandbox_permissions')
   })
 
-  it('take their guidance with them, and leave the facts', async () => {
+  it('are narrowed on a tool that another plugin wraps', async () => {
     const { ctx } = await compose()
-    const description = 'Run it. Pipes fail: escalate the exact command once or use a file. Escalate after a denial. Done.'
-    ctx.tools.register(escalatingTool(ctx, 'probe', probeTool('own', description)))
-    expect((await shown(ctx, agentAt('read-only'), 'own')).description).toBe(description)
-    expect((await shown(ctx, agentAt('danger-full-access'), 'own')).description).toBe('Run it. Pipes fail: use a file. Done.')
+    const write = ctx.tools.get('write')!
+    ctx.tools.register({ ...write, name: 'wrapped', execute: (args, exec) => write.execute(args, { ...exec }) })
+    expect((await shown(ctx, agentAt('workspace-write'), 'wrapped')).modes).toEqual(UNDER_WORKSPACE_WRITE)
   })
 
-  it('are left alone on a tool that only reuses them', async () => {
+  it('are left alone on a tool that only reuses their names', async () => {
     const { ctx } = await compose()
-    ctx.tools.register(probeTool('foreign'))
+    ctx.tools.register(defineTool({
+      name: 'foreign',
+      description: 'Probe.',
+      parameters: { sandbox_permissions: { type: 'string', enum: [...ESCALATION_TARGETS] }, justification: { type: 'string' } },
+      output: { schema: { type: 'null' }, render: () => [] },
+      execute: () => Promise.resolve(null),
+    }))
     expect((await shown(ctx, agentAt('danger-full-access'), 'foreign')).modes).toEqual(ESCALATION_TARGETS)
   })
 
   it('stay away when another listener has removed them', async () => {
     const { ctx } = await compose()
-    ctx.on('system-prompt/assemble', async (_assembly, _context, next) => {
-      const assembly = await next()
-      return { ...assembly, tools: assembly.tools.map(tool => ({ ...tool, parameters: { type: 'object', properties: {} } })) }
-    })
-    expect((await shown(ctx, agentAt('read-only'))).fields).toEqual([])
+    ctx.on('system-prompt/tool', (_tool, _context, next) => ({ ...next(), parameters: { type: 'object', properties: {} } }))
+    expect((await shown(ctx, agentAt('read-only'))).fields).toEqual({})
   })
+
+  it('are the registered ones once the policy is disposed', async () => {
+    const { ctx, policyFiber } = await compose()
+    await policyFiber.dispose()
+    expect((await shown(ctx, agentAt('danger-full-access'))).modes).toEqual(ESCALATION_TARGETS)
+  })
+  //# if offer-neutral-value
+
+  it('let a model that must fill them, and takes the first value, work without a prompt', async () => {
+    const { ctx, write, modes, prompts } = await compose()
+    const agent = agentAt('workspace-write')
+    const { fields } = await shown(ctx, agent)
+    expect(fields.sandbox_permissions?.description).toContain('use_default keeps the standing sandbox mode')
+    expect(fields.justification?.description).toContain('Not needed with use_default.')
+    await write(agent, { sandbox_permissions: fields.sandbox_permissions?.enum?.[0], justification: '' })
+    expect([...modes, ...prompts]).toEqual(['workspace-write'])
+  })
+  //# end
 })
 
 describe('the escalation fields of a subagent', () => {
@@ -122,6 +144,10 @@ describe('the escalation fields of a subagent', () => {
     const fresh = request(subagentOf())
     expect((await shown(ctx, fresh)).modes).toBeUndefined()
     expect((await shown(ctx, subagentOf(fresh))).modes).toBeUndefined()
+  })
+
+  it('follow its own policy when it was not delegated to', async () => {
+    const { ctx } = await compose()
     expect((await shown(ctx, branchOf(undefined, 'subagent'))).modes).toEqual(UNDER_READ_ONLY)
   })
 
@@ -146,6 +172,5 @@ describe('the hint after a denial', () => {
     for (const agent of [agentAt('read-only', 'never'), subagentOf(request(agentAt())), undefined]) {
       expect(await write(agent)).toBe('Error: [sandbox: file access denied under read-only mode]')
     }
-    expect(grantableFor({})).toEqual([])
   })
 })
