@@ -90,8 +90,7 @@ fn only(given: Option<&Path>) -> Result<(Found, Vec<PathBuf>)> {
     if search.doubt.is_none() && search.found.len() == 1 {
         return Ok((search.found.into_values().next().expect("there is one"), search.homes));
     }
-    if let Some(command) = start.as_ref().filter(|_| given.is_none() && search.found.is_empty()) {
-        search.doubt.get_or_insert(format!("{} starts none that can be named", command.display()));
+    if given.is_none() && start.is_some() && search.found.is_empty() {
         search.look_in_usual_places();
     }
     Err(refusal(search, start.as_deref(), given.is_some()).into())

@@ -27,6 +27,8 @@ pub struct Search {
     /// The homes that launchers choose for DSH.
     pub homes: Vec<PathBuf>,
     seen: HashSet<PathBuf>,
+    /// How often a DSH was reached, new or not.
+    arrivals: usize,
 }
 
 impl Search {
@@ -54,7 +56,7 @@ impl Search {
         if !path.is_file() || !self.seen.insert(dir.join(folder::name(path))) {
             return;
         }
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let (stem, arrivals) = (path.file_stem().unwrap_or_default().to_string_lossy(), self.arrivals);
         if self.seen.len() > LAUNCHERS_LIMIT {
             self.doubt = Some(format!("more than {LAUNCHERS_LIMIT} launchers lead to one another"));
         } else if let Some(tools) = places::behind_version_manager(path).filter(|_| stem == "dsh") {
@@ -66,6 +68,9 @@ impl Search {
         } else {
             self.read_file(&dir.join(folder::name(path)));
         }
+        if stem == "dsh" && self.arrivals == arrivals {
+            self.doubt.get_or_insert(format!("{} starts none that can be named", path.display()));
+        }
     }
 
     fn look_in_folder(&mut self, folder: &Path) {
@@ -74,9 +79,9 @@ impl Search {
             found.extend(Install::in_folder(folder).into_iter().map(Found::Files));
         }
         // Of several in one prefix, the prefix's own command says which is meant.
-        let known = self.found.len();
+        let arrivals = self.arrivals;
         self.follow_each(places::command_of(folder).filter(|_| found.len() != 1).into_iter().collect());
-        if self.found.len() == known {
+        if self.arrivals == arrivals {
             found.into_iter().for_each(|found| self.add(found));
         }
     }
@@ -93,20 +98,22 @@ impl Search {
         {
             return self.add(Found::Files(install));
         }
-        let dir = file.parent().unwrap_or(file);
         match folder::text(file) {
             Some(script) if !script.contains('\0') => self.read_wrapper(&script, file),
             // pip on Windows and Nix compile their wrappers, with the script or its words inside.
             Some(program) if program.contains(packed::PYTHON_PACKAGE) || program.contains("makeCWrapper") => {
                 self.read_wrapper(&program, file)
             }
-            _ => match folder::matching(dir, &["resources/app*", "../Resources/app*"])
-                .first()
-                .and_then(|app| app.parent())
-            {
-                Some(resources) => self.follow(resources),
-                None => self.add(Found::Executable(file.into())),
-            },
+            _ => self.add_program(file),
+        }
+    }
+
+    /// Electron's own executable is no DSH: it would open a window.
+    fn add_program(&mut self, file: &Path) {
+        let electron_app = folder::matching(file.parent().unwrap_or(file), &["resources/app*", "../Resources/app*"]);
+        match electron_app.first().and_then(|app| app.parent()) {
+            Some(resources) => self.follow(resources),
+            None => self.add(Found::Executable(file.into())),
         }
     }
 
@@ -141,6 +148,7 @@ impl Search {
             Found::Files(install) => install.scope.clone(),
             Found::Executable(path) | Found::Archive(path) => folder::real(path).unwrap_or(path.clone()),
         };
+        self.arrivals += 1;
         self.found.entry(identity).or_insert(found);
     }
 }

@@ -156,3 +156,25 @@ fn within_limits(readings: impl Iterator<Item = String>) -> BTreeSet<String> {
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(12), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_quoted_path_is_read_as_it_was_meant(folder in r#"[a张 '"&;#=~@()|<>]{1,12}|[a $'{}]{1,12}"#) {
+            let path = format!("/{folder}/lib/bin.js");
+            let quoted = format!("'{}'", path.replace('\'', r"'\''"));
+            for script in [format!("exec node {quoted} \"$@\""), format!("cli={quoted}\nexec node \"$cli\" \"$@\"")] {
+                let wrapper = Wrapper::read(&script, Path::new("/bin"));
+                prop_assert_eq!((wrapper.paths, wrapper.unclear), ([PathBuf::from(&path)].into(), None));
+            }
+        }
+    }
+}

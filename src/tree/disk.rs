@@ -27,9 +27,13 @@ impl Disk {
     pub fn resolve(&self, path: &str) -> Result<PathBuf> {
         let written = self.root.join(path);
         let existing = written.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap_or(&self.root);
-        let real =
-            real_path(existing).ok().filter(|real| real.starts_with(&self.root) || Path::new(path).is_absolute());
-        let mut real = real.ok_or_else(|| Error::LinkLeadsOut { path: written.display().to_string() })?;
+        let mut real = match real_path(existing) {
+            Ok(real) if real.starts_with(&self.root) || Path::new(path).is_absolute() => real,
+            Err(error) if !existing.is_symlink() => {
+                return Err(error).with_context(|| format!("cannot open {}", existing.display()));
+            }
+            _ => return Err(Error::LinkLeadsOut { path: written.display().to_string() }.into()),
+        };
         real.extend(written.strip_prefix(existing)?);
         Ok(real)
     }

@@ -257,6 +257,17 @@ fn the_home_is_read_as_dsh_reads_it() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap, which .ci/run installs"]
+fn under_sudo_the_profiles_of_the_user_who_ran_it_are_covered() {
+    let world = World::with_install();
+    world.package(&format!("ann/.dsh/profiles/web/{SCOPE}/dsh-tool-bash"), "tool-bash");
+    world.write("passwd", format!("ann:x:1234:1234::{}:/bin/sh\n", world.path("ann").display()));
+    let apply =
+        format!("SUDO_USER=ann bwrap --dev-bind / / --ro-bind passwd /etc/passwd {BINARY} apply --installed app");
+    assert_eq!(rewritten(&world, "ann", || drop(world.sh(&apply))).len(), 1);
+}
+
+#[test]
 fn links_that_loop_or_multiply_do_not_hold_up_the_search() {
     let world = World::with_install();
     world.sample("tree/in/here");

@@ -71,6 +71,15 @@ fn a_launcher_that_may_start_another_dsh_is_not_guessed_at() {
 }
 
 #[test]
+fn a_hand_over_to_a_dsh_that_cannot_be_followed_is_not_passed_over() {
+    let world = World::new();
+    prefix(&world, "desktop");
+    executable(&world, "usr/bin/dsh", "#!/bin/sh\nexec some-manager run");
+    executable(&world, "bin/dsh", &format!("#!/bin/sh\nown=$(which dsh)\nexec node WORLD/desktop/{SCRIPT} \"$@\""));
+    offers(&world, "apply --installed", &["desktop"]).says(&["usr/bin/dsh starts none"]);
+}
+
+#[test]
 fn a_line_that_only_running_would_explain_is_quoted() {
     let world = World::new();
     prefix(&world, "desktop");
