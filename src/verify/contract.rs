@@ -201,3 +201,53 @@ fn ending(approval: Approval, reason: &str) -> Ending {
         Approval::Ask => Ending::Granted,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::verify::policy::{FULL_NEVER, READ_ONLY, WORKSPACE, WORKSPACE_NEVER};
+    use crate::verify::scenes::every_kind;
+    use crate::verify::trial::fields;
+
+    const FIXES: [&str; 6] = [EXPLAIN, NARROW, REDUNDANT, NEUTRAL, NARROWER, DEFAULT_REASON];
+
+    #[test]
+    fn the_default_fixes_give_what_the_users_who_reported_these_calls_expect() {
+        let contract = Contract { fixes: &FIXES[..4], release: Release::default() };
+        for (policy, fields, expected) in [
+            (WORKSPACE, fields("workspace-write", ""), Expected::Runs(Mode::WorkspaceWrite)),
+            (WORKSPACE, fields((), ()), Expected::Runs(Mode::WorkspaceWrite)),
+            (WORKSPACE, json!({ REASON: "Fix the typo." }), Expected::Runs(Mode::WorkspaceWrite)),
+            (WORKSPACE, fields("require", "Print the date."), Expected::Refused),
+            (WORKSPACE_NEVER, fields("danger-full-access", "It needs to."), Expected::Refused),
+            (FULL_NEVER, fields("danger-full-access", "Update it."), Expected::Runs(Mode::DangerFullAccess)),
+            (FULL_NEVER, fields("workspace-write", "Run the tests."), Expected::Refused),
+            (FULL_NEVER, fields("Read Only", ""), Expected::Refused),
+            (READ_ONLY, fields("workspace-write", "It was denied."), Expected::Runs(Mode::WorkspaceWrite)),
+        ] {
+            assert_eq!(contract.expect(policy, contract.classify(policy, &fields)), expected, "{fields} ({policy})");
+        }
+    }
+
+    #[test]
+    fn no_choice_of_fixes_and_no_release_excuses_a_wider_mode_without_a_prompt() {
+        for bits in 0..1 << 8 {
+            let has = |bit: usize| bits >> bit & 1 == 1;
+            let fixes: Vec<_> = (0..6).filter(|bit| has(*bit)).map(|bit| FIXES[bit]).collect();
+            let release = Release { accepts_standing: has(6), accepts_narrower: has(7), ..Release::default() };
+            let contract = Contract { fixes: &fixes, release };
+            for (policy, fields) in
+                Policy::all().flat_map(|policy| every_kind().into_iter().map(move |each| (policy, each)))
+            {
+                let request = contract.classify(policy, &fields);
+                let mode = contract.expect(policy, request).mode().unwrap_or(policy.mode);
+                assert!(
+                    mode == policy.mode || request.prompts() && fields[MODE] == mode.to_string(),
+                    "{fields} ({policy})"
+                );
+            }
+        }
+    }
+}

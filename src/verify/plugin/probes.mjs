@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url'
 import { runInNewContext } from 'node:vm'
 
 /** @import { Agent } from '@deepseek-ai/dsh-agent' */
+/** @import { ToolExecutionResult } from '@deepseek-ai/dsh-tools' */
 /** @import { Host } from './index.mjs' */
 
 /**
@@ -49,16 +50,20 @@ export async function probes(host, agentOf) {
         confinesPrograms: ctx.get('ptcRuntime')?.sandboxMode !== undefined,
       }
     },
-    registered: () => ctx.tools.schemas().map(({ name }) => {
-      const { description, parameters } = ctx.tools.get(name) ?? {}
-      return { name, description, parameters }
-    }),
+    async registered() {
+      const { tools } = await ctx.systemPrompt.assemble()
+      const definitions = tools.flatMap(({ name }) => ctx.tools.get(name) ?? [])
+      return definitions.map(({ name, description, parameters }) => ({ name, description, parameters }))
+    },
     assembleWithoutAgent: async () => (await ctx.systemPrompt.assemble()).tools,
-    /** @param {{ chat?: number, id: never, tool: string, arguments: unknown }} request */
-    async call({ chat, id, tool, arguments: args }) {
-      const caller = typeof chat === 'number' ? { agent: agentOf(chat) } : {}
-      const { content } = await ctx.tools.execute({ callId: id, name: tool, arguments: args, signal: new AbortController().signal, ...caller })
-      return content.map(block => block.type === 'text' ? block.text : '').join('')
+    /** @param {{ chat: number | null, id: never, tool: string, arguments: unknown }} request */
+    async call({ chat, id, tool: name, arguments: args }) {
+      // Later releases take a batch of calls, and give a batch of results.
+      const calls = [{ type: 'tool-call', id, name, arguments: JSON.stringify(args) }]
+      const input = { callId: id, name, arguments: args, calls, signal: new AbortController().signal }
+      /** @type {ToolExecutionResult & { results?: { result: ToolExecutionResult }[] }} */
+      const outcome = await ctx.tools.execute(chat === null ? input : { ...input, agent: agentOf(chat) })
+      return (outcome.results?.[0]?.result ?? outcome).content.map(block => block.type === 'text' ? block.text : '').join('')
     },
     /** @param {{ chat: number, other: number }} request */
     strayHooks: ({ chat, other }) => strayHooks(host, agentOf(chat), agentOf(other)),
@@ -103,18 +108,18 @@ function webCards(host, calls) {
 }
 
 /**
- * The bundle that draws the cards, read as the web app reads it.
+ * The bundle that draws the cards, read as the web app reads it, so that a loader's changes show.
  * @param {Host} host
  */
 function webClient({ ctx, prefix }) {
   let text
   try {
-    text = readFileSync(createRequire(ctx.baseUrl ?? '').resolve(`${prefix}client-ui-tool/client`), 'utf8')
+    text = readFileSync(createRequire(ctx.baseUrl ?? '').resolve(`${prefix}client-ui-tool/client`)).toString()
   } catch (error) {
     if (/** @type {{ code?: string }} */ (error).code === 'MODULE_NOT_FOUND') return undefined
     throw error
   }
   // A packed DSH leaves only a proxy in the profile.
   const inside = /^export \* from "(file:.+)"/.exec(text)?.[1]
-  return inside === undefined ? text : readFileSync(fileURLToPath(inside), 'utf8')
+  return inside === undefined ? text : readFileSync(fileURLToPath(inside)).toString()
 }

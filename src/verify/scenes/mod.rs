@@ -21,6 +21,8 @@ use super::rules::Rule::{self, *};
 use super::stage::{Chat, Composition, Dsh};
 use super::table::{Check, Table};
 use super::trial::{self, Trial};
+#[cfg(test)]
+pub use calls::every_kind;
 
 /// One start of DSH, and the scenes that are played in it, in turn.
 pub struct Act {

@@ -9,6 +9,12 @@ use crate::verify::table::{Check, ensure};
 const FORK: &str = "subagent_fork";
 
 pub fn delegated(play: &Play) -> Check {
+    let is_fresh = |case: &str, chat: &Chat| {
+        play.check(Fresh, case, shown::offers_its_due(play, chat).and(shown::has_policy_sentence(play, chat)));
+        Ok(())
+    };
+    play.open(WORKSPACE)?.delegate(FORK, WORKSPACE_NEVER, |fork| is_fresh("a fork with no turn to inherit", fork))?;
+
     let mut parent = play.open(READ_ONLY)?;
     let history = parent.seen.tools.clone();
     let inherits = |row: Rule, case: &str, chat: &Chat| {
@@ -19,10 +25,7 @@ pub fn delegated(play: &Play) -> Check {
     parent.switch_to(WORKSPACE)?;
     parent.next_turn()?;
 
-    parent.delegate("subagent", WORKSPACE_NEVER, |fresh| {
-        play.check(Fresh, "subagent", shown::offers_its_due(play, fresh).and(shown::has_policy_sentence(play, fresh)));
-        Ok(())
-    })?;
+    parent.delegate("subagent", WORKSPACE_NEVER, |fresh| is_fresh("subagent", fresh))?;
     let fork = parent.delegate(FORK, READ_ONLY, |fork| {
         inherits(Fork, "its first request", fork)?;
         play.try_fields(fork, &play.own_tools(), &calls::some_kinds(), Some(OwnPolicy))?;

@@ -10,8 +10,7 @@ use crate::dsh::Launch;
 use crate::verify::Error;
 
 /// No key and no proxy is among them.
-const INHERITED: [&str; 6] =
-    ["PATHEXT", "SystemRoot", "ComSpec", "ProgramFiles", "LD_LIBRARY_PATH", "NODE_COMPILE_CACHE"];
+const INHERITED: [&str; 6] = ["PATHEXT", "SystemRoot", "ComSpec", "ProgramFiles", "LD_LIBRARY_PATH", "windir"];
 /// The proxies catch an address that we do not know of, such as a plugin's.
 const ADDRESSES: [&str; 5] =
     ["DEEPSEEK_BASE_URL", "DEEPSEEK_SEARCH_BASE_URL", "DSH_TELEMETRY_OTLP_URL", "http_proxy", "https_proxy"];
