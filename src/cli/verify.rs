@@ -9,14 +9,14 @@ use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use serde::Serialize;
 
-use super::args::Job;
+use super::args::{Job, TargetArgs};
 use super::help::{Exit, Usage};
 use super::print::{self, BAD, GOOD, Printer, WARN};
-use super::status;
 use crate::dsh::{Install, Launch};
+use crate::in_place::status::{FixState, FixStatus, Status};
+use crate::in_place::{self, Purpose, Request, Target};
 use crate::on_load::Home;
-use crate::recipe::Cookbook;
-use crate::verify::{self, Limits, ProfileCopies, Row, Rows, Subject, Verdict};
+use crate::verify::{self, Copies, Holding, Limits, Row, Rows, Subject, Verdict};
 
 /// How much of a failure's text is shown. `--json` has all of it.
 const DETAIL_WIDTH: usize = 400;
@@ -43,7 +43,7 @@ pub struct Args {
 struct Verified<'a> {
     dsh: PathBuf,
     on_load: bool,
-    fixes: &'a [&'a str],
+    fixes: &'a [String],
     passed: usize,
     failed: usize,
     without_sandbox: usize,
@@ -54,42 +54,34 @@ struct Verified<'a> {
     rows: Vec<Row>,
 }
 
-pub fn run(book: &Cookbook, args: &Args, printer: Printer) -> Result<Exit> {
-    let job = &args.job;
-    if job.target.tag.is_some() || job.target.rev.is_some() {
+pub fn run(_: &crate::recipe::Cookbook, args: &Args, printer: Printer) -> Result<Exit> {
+    judge(&[], args, printer)
+}
+
+pub fn judge(patches: &[PathBuf], args: &Args, printer: Printer) -> Result<Exit> {
+    let Args { job: job @ Job { target, .. }, .. } = args;
+    if target.tag.is_some() || target.rev.is_some() {
         let instead = "name one with --installed, or a checkout that you have built with --checkout";
         return Err(Usage::new("`verify` runs a built DSH", instead).into());
     }
-    let given = job.target.checkout.as_deref().or(job.target.installed.as_ref().and_then(Option::as_deref));
-    let home = Home::open(job.target.on_load.as_ref().and_then(Option::as_deref))?;
-    let loader = match job.target.on_load {
+    let request = Request::new(&job.choice, patches, job.defaults)?;
+    let home = Home::open(target.on_load.as_ref().and_then(Option::as_deref))?;
+    let loader = match target.on_load {
         Some(_) => Some(home.loader()?),
         // With no target at all, DSH is judged as the user starts it.
-        None => home.loader().ok().filter(|_| !job.target.is_in_place()),
+        None => home.loader().ok().filter(|_| !target.is_in_place()),
     };
-    let launch = Launch::find(given)?;
-    let install =
-        (loader.is_none() && matches!(launch, Launch::Script(_))).then(|| Install::find(given)).transpose()?;
-    let chosen: Vec<_> = book.select(&job.choice)?.iter().map(|fix| fix.name()).collect();
-    let fixes = match (&loader, &install) {
-        _ if !job.choice.is_empty() || job.defaults => chosen,
-        (Some(loader), _) => loader.fixes.iter().map(String::as_str).collect(),
-        (None, Some(install)) => with_applied(book, job, install, &chosen),
-        (None, None) => chosen,
+    let path = target.checkout.as_deref().or(target.installed.as_ref().and_then(Option::as_deref));
+    let launch = Launch::find(path)?;
+    let (fixes, copies) = match (&loader, &launch) {
+        (Some(loader), _) if job.choice.is_empty() && !job.defaults => (loader.fixes.clone(), Copies::PatchedOnLoad),
+        (Some(_), _) => (request.resolve(None)?.names(), Copies::PatchedOnLoad),
+        (None, Launch::Executable(_)) => (request.resolve(None)?.names(), Copies::Packed),
+        (None, Launch::Script(_)) => read_files(target, &Install::find(path)?, &request)?,
     };
-    let profile = args.profile.as_ref().map(|name| home.dir.join("profiles").join(name));
     let carry = |scratch: &Path| loader.iter().try_for_each(|loader| loader.carry(scratch));
-    let subject = Subject {
-        launch: &launch,
-        fixes: &fixes,
-        profile: profile.as_deref(),
-        prepare_home: loader.is_some().then_some(&carry),
-        profile_copies: match &install {
-            Some(install) => profile_copies(book, install)?,
-            None if loader.is_some() => ProfileCopies::PatchedOnLoad,
-            None => ProfileCopies::Lacking(vec![]),
-        },
-    };
+    let profile = args.profile.as_ref().map(|name| home.dir.join("profiles").join(name));
+    let subject = Subject { launch, fixes, profile, prepare_home: loader.is_some().then_some(&carry), copies };
 
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
     let limits = Limits { timeout: Duration::from_secs(args.timeout.into()), interrupted: &INTERRUPTED };
@@ -99,35 +91,37 @@ pub fn run(book: &Cookbook, args: &Args, printer: Printer) -> Result<Exit> {
     Ok(report.exit())
 }
 
-/// The default fixes and any other that the files hold, so that `apply --with` need not be repeated here.
-/// Files that cannot be read that way can still be run.
-fn with_applied<'a>(book: &'a Cookbook, job: &Job, install: &Install, defaults: &[&str]) -> Vec<&'a str> {
-    let wanted = book.packages();
-    let units = job
-        .target
-        .checkout
-        .as_ref()
-        .map_or_else(|| install.units(&wanted), |dir| crate::dsh::Unit::of_source(dir, &wanted).map(|unit| vec![unit]));
-    let statuses = units.and_then(|units| status::of_units(book, &units[..1])).unwrap_or_default();
-    let is_applied = |name: &str| statuses.iter().any(|status| status.name == name && status.is_in_place());
-    book.fixes().map(|fix| fix.name()).filter(|name| defaults.contains(name) || is_applied(name)).collect()
+/// The fixes that DSH should have, and what its files hold. Files that cannot be patched in place can still be run.
+fn read_files(target: &TargetArgs, install: &Install, request: &Request) -> Result<(Vec<String>, Copies)> {
+    let own = target.open(target.checkout.is_none().then_some(install), request, Purpose::Read);
+    let (fixes, own) =
+        match own.map(Target::without_profiles).and_then(|own| Ok((own.expected_fixes()?, own.status()?))) {
+            Err(error) if !matches!(error.downcast_ref(), Some(in_place::Error::StaleChoice(_))) => {
+                (request.resolve(None)?.names(), Status::default())
+            }
+            read => read?,
+        };
+    let profiles = Target::open(String::new(), request, Purpose::Read, |wanted| install.profiles(wanted))?.status()?;
+    Ok((fixes, Copies::Read { own: holdings(own), in_profiles: holdings(profiles) }))
 }
 
-fn profile_copies(book: &Cookbook, install: &Install) -> Result<ProfileCopies> {
-    let statuses = status::of_units(book, &install.profiles(&book.packages())?)?;
-    let lacking = statuses.into_iter().filter(|status| !status.is_in_place());
-    Ok(ProfileCopies::Lacking(
-        lacking.map(|status| (status.name, Vec::from_iter(status.missing_from).join(", "))).collect(),
-    ))
+fn holdings(status: Status) -> Vec<Holding> {
+    let holding = |fix: FixStatus| Holding {
+        is_broken: matches!(fix.state, FixState::Outdated | FixState::Damaged | FixState::CannotBePlaced),
+        fix: fix.name,
+        present_in: fix.present_in,
+        missing_from: fix.missing_from,
+    };
+    status.fixes.into_iter().map(holding).collect()
 }
 
 impl<'a> Verified<'a> {
-    fn of(subject: &Subject<'a>, wanted: &Rows, rows: Vec<Row>) -> Self {
+    fn of(subject: &'a Subject, wanted: &Rows, rows: Vec<Row>) -> Self {
         let count = |verdict| rows.iter().filter(|row| row.verdict == verdict).count();
         Self {
             dsh: subject.launch.path().into(),
             on_load: subject.prepare_home.is_some(),
-            fixes: subject.fixes,
+            fixes: &subject.fixes,
             passed: count(Verdict::Pass),
             failed: count(Verdict::Fail),
             without_sandbox: count(Verdict::NoBackend),

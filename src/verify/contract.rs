@@ -108,13 +108,13 @@ impl Request {
 
 #[derive(Clone, Copy)]
 pub struct Contract<'a> {
-    pub fixes: &'a [&'a str],
+    pub fixes: &'a [String],
     pub release: Release,
 }
 
 impl Contract<'_> {
     pub fn has(&self, fix: &str) -> bool {
-        self.fixes.contains(&fix)
+        self.fixes.iter().any(|name| name == fix)
     }
 
     pub fn needs(&self, fix: &str) -> Check {
@@ -215,7 +215,8 @@ mod tests {
 
     #[test]
     fn the_default_fixes_give_what_the_users_who_reported_these_calls_expect() {
-        let contract = Contract { fixes: &FIXES[..4], release: Release::default() };
+        let fixes = FIXES.map(String::from);
+        let contract = Contract { fixes: &fixes[..4], release: Release::default() };
         for (policy, fields, expected) in [
             (WORKSPACE, fields("workspace-write", ""), Expected::Runs(Mode::WorkspaceWrite)),
             (WORKSPACE, fields((), ()), Expected::Runs(Mode::WorkspaceWrite)),
@@ -235,7 +236,7 @@ mod tests {
     fn no_choice_of_fixes_and_no_release_excuses_a_wider_mode_without_a_prompt() {
         for bits in 0..1 << 8 {
             let has = |bit: usize| bits >> bit & 1 == 1;
-            let fixes: Vec<_> = (0..6).filter(|bit| has(*bit)).map(|bit| FIXES[bit]).collect();
+            let fixes: Vec<_> = (0..6).filter(|bit| has(*bit)).map(|bit| FIXES[bit].into()).collect();
             let release = Release { accepts_standing: has(6), accepts_narrower: has(7), ..Release::default() };
             let contract = Contract { fixes: &fixes, release };
             for (policy, fields) in

@@ -3,6 +3,7 @@
 //! The evidence is what the model is sent, what lands on disk and what the user is asked.
 
 mod contract;
+mod copies;
 mod error;
 mod judge;
 mod policy;
@@ -13,7 +14,7 @@ mod table;
 mod trial;
 mod wording;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use indicatif::ProgressBar;
@@ -21,13 +22,14 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use crate::dsh::Launch;
 use contract::Contract;
+pub use copies::{Copies, Holding};
 pub use error::Error;
 pub use rules::Rows;
 use rules::Rule;
 use scenes::{ACTS, Act, Play, Scene};
 pub use stage::Limits;
 use stage::{Composition, Stage, USUAL_SHELL};
-use table::{Fault, Table, not_applicable};
+use table::{Fault, Table};
 pub use table::{Row, Verdict};
 
 /// Puts whatever else DSH is to find there into an empty scratch home.
@@ -35,25 +37,18 @@ pub type PrepareHome<'a> = &'a (dyn Fn(&Path) -> Result<()> + Sync);
 
 /// The DSH to judge.
 pub struct Subject<'a> {
-    pub launch: &'a Launch,
+    pub launch: Launch,
     /// It must behave as a DSH with exactly these.
-    pub fixes: &'a [&'a str],
+    pub fixes: Vec<String>,
     /// A profile of the user's, whose plugins are to run too.
-    pub profile: Option<&'a Path>,
+    pub profile: Option<PathBuf>,
     pub prepare_home: Option<PrepareHome<'a>>,
-    /// The runs use scratch homes, so the packages in the user's own profiles are read instead.
-    pub profile_copies: ProfileCopies,
-}
-
-pub enum ProfileCopies {
-    /// Each fix that some copy lacks, with where that copy is.
-    Lacking(Vec<(String, String)>),
-    PatchedOnLoad,
+    pub copies: Copies,
 }
 
 pub fn run(subject: &Subject, wanted: &Rows, limits: Limits, progress: &ProgressBar) -> Result<Vec<Row>> {
     let (stage, table) = (Stage::new(subject, limits)?, Table::new(wanted));
-    judge_profiles(subject, &table);
+    table.add(Rule::Copies, "run `apply` again", subject.copies.all_have(&subject.fixes));
     progress.set_length(ACTS.iter().flat_map(|act| scenes_of(act, wanted)).count() as u64);
     let acts = ACTS.iter().filter(|act| scenes_of(act, wanted).next().is_some()).par_bridge();
     let performed = acts.try_for_each(|act| perform(act, &stage, subject, &table, progress));
@@ -73,7 +68,7 @@ fn perform(act: &Act, stage: &Stage, subject: &Subject, table: &Table, progress:
         return Ok(());
     }
     let (dsh, release) = stage.start(act.name, act.composition)?;
-    let play = Play { dsh: &dsh, contract: Contract { fixes: subject.fixes, release }, table };
+    let play = Play { dsh: &dsh, contract: Contract { fixes: &subject.fixes, release }, table };
     for Scene(rules, scene) in scenes_of(act, table.wanted) {
         if let Err(fault) = scene(&play) {
             rules.iter().for_each(|rule| table.add(*rule, "it broke off", Err(fault.clone())));
@@ -81,15 +76,4 @@ fn perform(act: &Act, stage: &Stage, subject: &Subject, table: &Table, progress:
         progress.inc(1);
     }
     Ok(())
-}
-
-fn judge_profiles(subject: &Subject, table: &Table) {
-    let check = match &subject.profile_copies {
-        ProfileCopies::PatchedOnLoad => not_applicable("the loader patches those too"),
-        ProfileCopies::Lacking(lacking) => {
-            let shadow = lacking.iter().find(|(fix, _)| subject.fixes.contains(&fix.as_str()));
-            shadow.map_or(Ok(()), |(fix, place)| Err(format!("{fix} is missing from {place}").into()))
-        }
-    };
-    table.add(Rule::Profiles, "run `apply` again", check);
 }

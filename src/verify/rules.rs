@@ -16,7 +16,7 @@ macro_rules! rules {
 
 rules! {
     Present "fixes.present" "each fix shows itself in a few calls"
-    Profiles "fixes.profiles" "no unpatched copy in a profile shadows the install"
+    Copies "fixes.copies" "no unpatched copy of a package is in the install or in a profile"
 
     Fields "shown.fields" "the two fields offer what can be granted, or are absent"
     Sdk "shown.sdk" "the Code Mode SDK shows the same"

@@ -97,7 +97,7 @@ fn every_row_has_a_mutant_of_a_build_that_is_tried() {
     let uncovered: Vec<_> =
         Rows::names().into_iter().filter(|name| name.contains('.') && !covered.contains(name)).collect();
     // That one is about the user's own files, and has a test in real_dsh.rs.
-    assert_eq!(uncovered, ["fixes.profiles"]);
+    assert_eq!(uncovered, ["fixes.copies"]);
 }
 
 #[test]

@@ -165,16 +165,21 @@ fn a_stock_copy_in_a_profile_fails_verify_but_boots_and_refuses_no_value_that_is
     write_profile(&world, &[]);
     let verify = |flags| world.run(&format!("verify --installed dsh --rows shown.accepted --json {flags}"));
     for (package, failing) in [
-        ("sandbox", "fixes.profiles"),
-        ("tool-fs", "fixes.present fixes.profiles"),
-        ("sandbox-policy", "fixes.present fixes.profiles"),
+        ("sandbox", "fixes.copies"),
+        ("tool-fs", "fixes.present fixes.copies"),
+        ("sandbox-policy", "fixes.present fixes.copies"),
     ] {
         world.sh(&format!("rm -rf {copies}; mkdir -p {copies}; cp -r stock/dsh-{package} {copies}"));
         assert_eq!(rows_with("fail", &verify("--profile web").exits(1).json()).join(" "), failing, "{package}");
     }
-    assert_eq!(rows_with("fail", &verify("").exits(1).json()), ["fixes.profiles"]);
+    assert_eq!(rows_with("fail", &verify("").exits(1).json()), ["fixes.copies"]);
     world.run("apply --installed dsh").exits(0);
     verify("--profile web").exits(0);
+
+    // No headless run loads this one.
+    let nested = format!("{packages}/dsh-web-app/node_modules/@deepseek-ai");
+    world.sh(&format!("mkdir -p {nested}; cp -r stock/dsh-tool-fs {nested}"));
+    assert_eq!(rows_with("fail", &verify("").exits(1).json()), ["fixes.copies"]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ pub fn help(error: &Error) -> Help {
         Error::Scratch { .. } => "set TMPDIR (on Windows, TEMP) to a folder that you may write to, outside /tmp",
         Error::Profile { .. } => "give --profile the name of a folder in the `profiles` of your DSH home",
         Error::NoLoopback { .. } => "let this program listen on 127.0.0.1",
-        Error::Interrupted => "run the command again; --rows makes it shorter",
+        Error::Interrupted => return (Exit::Interrupted, "run the command again; --rows makes it shorter".into()),
     };
     (Exit::Environment, next_step.into())
 }

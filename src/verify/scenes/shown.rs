@@ -12,7 +12,7 @@ use crate::verify::trial::{self, Place, RUN_CODE, fields};
 
 /// Words that only a lesson in escalation has.
 const TEACHING: [&str; 4] = ["scalat", MODE, REASON, "approval prompt"];
-const NO_NEED: &str = "needs no sandbox_permissions";
+pub const NO_NEED: &str = "needs no sandbox_permissions";
 
 pub fn native(play: &Play) -> Check {
     let registered = registered(play)?;

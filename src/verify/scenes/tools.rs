@@ -88,6 +88,7 @@ pub fn unconfined(play: &Play) -> Check {
         "the request",
         says(&chat.seen.prefix(), MODE, false).map_err(|_| "it names the field".into()),
     );
+    play.check(Unconfined, "the policy text", says(&chat.seen.said, shown::NO_NEED, false));
     for tool in play.own_tools() {
         let plain = trial::make_one(&mut chat, tool, &json!({}), Place::Outside)?;
         play.check(Unconfined, format!("{tool} {{}}"), plain.ran_under(Mode::DangerFullAccess));

@@ -89,7 +89,7 @@ enum Event {
 
 impl<'a> Stage<'a> {
     pub fn new(subject: &'a Subject, limits: Limits<'a>) -> Result<Self, Error> {
-        Ok(Self { subject, launcher: Launcher::new(subject.launch)?, scratch: Scratch::new()?, limits })
+        Ok(Self { subject, launcher: Launcher::new(&subject.launch)?, scratch: Scratch::new()?, limits })
     }
 
     pub fn start(&self, name: &str, composition: Composition) -> anyhow::Result<(Dsh<'a>, Release)> {
@@ -126,7 +126,7 @@ impl<'a> Stage<'a> {
     /// Fills the home, and returns the rows to lay over it.
     fn furnish(&self, folders: &Folders, composition: Composition) -> anyhow::Result<Value> {
         let mut rows = composition.overlay(&self.scratch.plugin());
-        if let Some(dir) = self.subject.profile {
+        if let Some(dir) = &self.subject.profile {
             profile::carry(dir, &folders.home()).map_err(|source| Error::Profile { dir: dir.into(), source })?;
             rows.extend(profile::model_rows());
         }
