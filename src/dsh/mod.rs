@@ -11,6 +11,7 @@ mod packed;
 pub mod pin;
 mod places;
 pub mod plugins;
+mod refs;
 pub mod release;
 mod search;
 mod unit;

@@ -5,14 +5,16 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use gix::{ObjectId, Repository};
 
-use super::fetch;
 use super::pin::{PIN, version_of};
+use super::{fetch, refs};
 use crate::tree::Commit;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot read the repository {repo}: {cause}")]
     Unreachable { repo: String, cause: String },
+    #[error("cannot open {path} as a git repository: {cause}")]
+    NotARepository { path: String, cause: String },
     #[error("{repo} cannot be fetched: only https, http and git URLs can")]
     Protocol { repo: String },
     #[error("{repo} has no tag {tag}")]
@@ -21,12 +23,6 @@ pub enum Error {
     NoSuchRev { repo: String, rev: String },
     #[error("{tag} is pinned to {pinned}, but in this repository it is {found}")]
     MovedPin { tag: String, pinned: String, found: String },
-}
-
-impl Error {
-    pub(super) fn unreachable(repo: &str, error: gix::Error) -> Self {
-        Self::Unreachable { repo: repo.into(), cause: error.probable_cause().to_string() }
-    }
 }
 
 /// How many tags to suggest for one that does not exist.
@@ -48,13 +44,13 @@ pub fn open(repo: &str, revision: Revision) -> Result<Commit> {
 }
 
 fn open_local(path: &str, revision: Revision) -> Result<Commit> {
-    let repository = read_only(Path::new(path)).map_err(|error| Error::unreachable(path, error))?;
+    let repository = read_only(Path::new(path))
+        .map_err(|error| Error::NotARepository { path: path.into(), cause: error.probable_cause().to_string() })?;
     let rev = match revision {
         Revision::Tag(spelling) => return tagged(repository, path, spelling),
         Revision::Other(rev) => rev,
     };
-    let id = repository.rev_parse_single(rev).and_then(|id| id.object()?.peel_to_commit().map(|commit| commit.id));
-    let id = id.map_err(|_| Error::NoSuchRev { repo: path.into(), rev: rev.into() })?;
+    let id = refs::commit(&repository, rev).map_err(|_| Error::NoSuchRev { repo: path.into(), rev: rev.into() })?;
     Commit::new(repository, id, None)
 }
 
@@ -64,10 +60,9 @@ pub(super) fn read_only(path: &Path) -> gix::Result<Repository> {
 }
 
 pub(super) fn tagged(repository: Repository, repo: &str, spelling: &str) -> Result<Commit> {
-    let tags: Vec<_> = repository.references()?.tags()?.flatten().map(|tag| tag.name().shorten().to_string()).collect();
-    let tag = choose_tag(repo, spelling, &tags)?;
-    let id = repository.find_reference(&format!("refs/tags/{tag}")).and_then(|mut tag| Ok(tag.peel_to_commit()?.id));
-    let id = id.with_context(|| format!("cannot read the commit of {tag}"))?;
+    let tag = choose_tag(repo, spelling, &refs::tags(&repository)?)?;
+    let id = refs::commit(&repository, &format!("refs/tags/{tag}"))
+        .with_context(|| format!("cannot read the commit of {tag}; is the clone partial or damaged?"))?;
     check_pin(&tag, id)?;
     Commit::new(repository, id, Some(tag))
 }

@@ -1,7 +1,7 @@
 //! A self-contained git checkout: the base commit, shallow, and one commit per fix.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result};
 use gix::objs::tree::EntryKind;
@@ -33,6 +33,7 @@ pub fn write(base: &Commit, plan: &Plan, out: &Path, patch: &str) -> Result<bool
     fs::write(staging.path("patch"), patch).with_context(|| format!("cannot write {}", patch_path.display()))?;
     if needs_checkout {
         build(base, plan, &staging.path("checkout"))
+            .map_err(blame_the_disk)
             .with_context(|| format!("cannot write the checkout {}", out.display()))?;
         staging.publish("checkout", out)?;
     }
@@ -44,6 +45,12 @@ pub fn write(base: &Commit, plan: &Plan, out: &Path, patch: &str) -> Result<bool
 
 pub fn patch_path(out: &Path) -> PathBuf {
     out.with_added_extension("patch")
+}
+
+/// A full or read-only disk is all that the user needs to hear of, however deep the library has wrapped it.
+fn blame_the_disk(error: anyhow::Error) -> anyhow::Error {
+    let cause = error.downcast_ref::<gix::Error>().and_then(|error| error.downcast_any_ref::<io::Error>());
+    cause.and_then(io::Error::raw_os_error).map_or(error, |code| io::Error::from_raw_os_error(code).into())
 }
 
 fn build(base: &Commit, plan: &Plan, dir: &Path) -> Result<()> {

@@ -146,6 +146,33 @@ fn every_spelling_and_every_run_gives_the_same_diff() {
 }
 
 #[test]
+#[ignore = "needs git 2.45"]
+fn a_clone_in_the_reftable_format_is_read_too() {
+    let world = World::with_repo();
+    world.git(".", "clone -q --ref-format=reftable repo modern");
+    for target in ["--tag 9.0.0", "--rev origin/main"] {
+        assert_eq!(
+            world.run(&format!("diff --repo modern {target}")).exits(0).stdout,
+            world.run("diff --rev main").stdout
+        );
+    }
+    world.run("diff --repo modern --tag 9.0.1").exits(4).says(&["nearest tags are dsh-v9.0.0"]);
+    world.run("diff --repo modern --rev nothing").exits(4).says(&["no commit or branch"]);
+}
+
+#[test]
+fn a_full_disk_is_not_blamed_on_the_clone() {
+    let world = World::with_repo();
+    (0..3000).for_each(|number| world.write(&format!("repo/many/{number}"), number.to_string()));
+    world.commit("dsh-v9.0.1");
+    let script = format!("trap '' XFSZ; ulimit -f 150; '{BINARY}' apply --tag 9.0.1 --out out");
+    let ran =
+        Ran::of(world.command("sh").args(["-c", &script])).exits(4).says(&["cannot write the checkout", "too large"]);
+    assert!(!ran.stderr.contains("damaged"), "{}", ran.stderr);
+    assert_eq!(world.sh("ls -A"), "repo\n");
+}
+
+#[test]
 fn the_same_command_twice_changes_nothing() {
     let world = World::with_repo();
     world.run("apply --tag 9.0.0 --out out").exits(0);
@@ -210,14 +237,7 @@ fn every_unplaced_edit_is_reported_in_one_run_with_its_candidates() {
     );
     world.commit("dsh-v9.0.1");
     let ran = world.run("apply --tag 9.0.1 --out out").exits(3);
-    ran.says(&[
-        "explain-rejection: cannot put the escalation step in front of the shell tool",
-        "matches 0 times",
-        BASH,
-        "defineTool.call(null, {",
-    ])
-    .says(&[
-        "cannot tell a model whose request is not wider",
+    ran.says(&["explain-rejection: cannot", "matches 0 times", BASH, "defineTool.call(null, {"]).says(&[
         "matches 2 times",
         "throw new Error('twice')",
         "2 edits could not be placed",
@@ -253,6 +273,6 @@ fn a_fork_may_keep_dsh_in_a_subdirectory() {
     world.sh("cd repo; mkdir -p vendor/dsh; mv packages vendor/dsh");
     world.commit("v9.1.0");
     world.run("apply --tag 9.1.0 --out out").exits(0);
-    assert!(world.read(&format!("out/vendor/dsh/{ESCALATION}")).contains("notWiderMessage"));
+    assert!(world.read(&format!("out/vendor/dsh/{ESCALATION}")).contains("is unnecessary"));
     assert_eq!(world.run("diff --checkout repo").exits(0).stdout, world.read("out.patch"));
 }

@@ -8,6 +8,7 @@ pub fn help(error: &Error) -> Help {
         Error::Unreachable { .. } => {
             "check the network and proxy, or pass a local clone or an https mirror with --repo".into()
         }
+        Error::NotARepository { .. } => "pass the top folder of a clone, or a URL, with --repo".into(),
         Error::Protocol { .. } => "clone it with git, and pass the path with --repo".into(),
         Error::NoSuchTag { nearest, .. } if nearest.is_empty() => {
             "it has no tags at all; name a commit or branch with --rev".into()

@@ -61,7 +61,7 @@ impl Settings {
         if let Some(proxy) = self.http.proxy.as_ref().filter(|proxy| !proxy.is_empty()) {
             cause += &format!("; the proxy is set to {}", without_credentials(proxy));
         }
-        if let Some(file) = &self.http.ssl_ca_info {
+        if let Some(file) = self.http.ssl_ca_info.as_ref().filter(|_| cause.contains("SSL")) {
             cause += &format!("; http.sslCAInfo is {}", file.display());
         }
         cause
