@@ -41,8 +41,9 @@ impl Outlook {
         let mut recorded = starts::recorded(home);
         recorded.retain(|start| only.as_ref().is_none_or(|only| only.path() == start.dsh));
         let is_about_all = only.is_none();
-        let known = || recorded.iter().filter_map(|start| Launch::find(Some(&start.dsh)).ok());
-        let launches = only.map_or_else(|| Launch::all().into_iter().chain(known()).collect(), |only| vec![only]);
+        let can_be_tried = recorded.iter().filter(|start| !start.is_electron);
+        let known = can_be_tried.filter_map(|start| Launch::find(Some(&start.dsh)).ok());
+        let launches = only.map_or_else(|| Launch::all().into_iter().chain(known).collect(), |only| vec![only]);
         let launches: BTreeMap<PathBuf, _> = launches.into_iter().map(|dsh| (dsh.path().into(), dsh)).collect();
         let tried: Vec<_> = launches.par_iter().flat_map(|(_, dsh)| starts::trial(loader, dsh)).collect();
 

@@ -20,7 +20,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// If the loader does not end a trial, DSH boots and finds that it has no task. Even then it calls nobody.
 const ADDRESSES: [&str; 3] = ["DEEPSEEK_BASE_URL", "DEEPSEEK_SEARCH_BASE_URL", "DSH_TELEMETRY_OTLP_URL"];
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Start {
     /// Its script, or its executable if it is packed.
     pub dsh: PathBuf,
@@ -32,6 +32,9 @@ pub struct Start {
     pub fixes: Vec<String>,
     /// Why a selected fix is not among them.
     pub problem: Option<String>,
+    /// Running such a one would open its window.
+    #[serde(skip_serializing, rename = "isElectron")]
+    pub(super) is_electron: bool,
     /// When DSH, our binary and the settings had last changed, in milliseconds.
     #[serde(skip_serializing)]
     stamps: BTreeMap<PathBuf, Option<u128>>,
@@ -66,8 +69,7 @@ pub fn recorded(home: &Home) -> Vec<Start> {
 /// A profile is listed only if it gets something else than the install.
 pub fn trial(loader: &Loader, dsh: &Launch) -> Vec<Start> {
     let mut starts = run(loader, dsh).unwrap_or_else(|error| {
-        let (dsh, problem) = (dsh.path().into(), Some(format!("{error:#}")));
-        vec![Start { dsh, version: None, profile: None, seen: Seen::Trial, fixes: vec![], problem, stamps: [].into() }]
+        vec![Start { dsh: dsh.path().into(), problem: Some(format!("{error:#}")), ..Start::default() }]
     });
     starts.iter_mut().for_each(|start| start.seen = Seen::Trial);
     let install = Start { profile: None, ..starts.remove(0) };

@@ -38,8 +38,9 @@ class Overlay {
     registerHooks({
       // The modules that the patch adds are not on disk, where Node would look for them.
       resolve: (specifier, context, next) => {
-        const url = specifier.startsWith('./') && this.has(context.parentURL ?? '') && new URL(specifier, context.parentURL).href
-        return url && this.has(url) ? { url, format: 'module', shortCircuit: true } : next(specifier, context)
+        const isBeside = specifier.startsWith('./') && this.has(context.parentURL ?? '')
+        const url = isBeside ? new URL(specifier, context.parentURL).href : specifier
+        return this.has(url) ? { url, format: 'module', shortCircuit: true } : next(specifier, context)
       },
       load: (url, context, next) => {
         beforeLoad(url)

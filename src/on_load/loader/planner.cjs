@@ -25,12 +25,14 @@ const { shelve } = require('./shelf.cjs')
  */
 
 /** A plan takes a tenth of a second, but a virus scanner may hold a new binary for several seconds. */
-const TIME_LIMIT_SECONDS = 10
+const TIME_LIMIT_SECONDS = 20
 
 class Planner {
   #settings
   /** @type {Error | undefined} A binary that has failed is not waited for again. */
   #failure
+  /** @type {string[]} The cache entry of each plan that was given out. */
+  #entries = []
 
   /** @param {Settings} settings */
   constructor(settings) {
@@ -39,7 +41,7 @@ class Planner {
 
   /** @returns {Interest} */
   interest() {
-    return this.#answer(this.#key(), () => ({ question: 'interest' }))
+    return this.#answer(nameOf(this.#key()), () => ({ question: 'interest' }))
   }
 
   /**
@@ -56,7 +58,17 @@ class Planner {
       for (const [path, bytes] of files) key.update(JSON.stringify([name, editable, path, bytes.length])).update(bytes)
     }
     const asText = (/** @type {[string, Buffer][]} */ files) => Object.fromEntries(files.map(([path, bytes]) => [path, String(bytes)]))
-    return this.#answer(key, () => ({ question: 'plan', fixes, packages: packages.map(each => ({ ...each, files: asText(each.files) })) }))
+    const entry = nameOf(key)
+    this.#entries.push(entry)
+    return this.#answer(entry, () => ({ question: 'plan', fixes, packages: packages.map(each => ({ ...each, files: asText(each.files) })) }))
+  }
+
+  /**
+   * Makes later starts go without the plans that this one got, until DSH or the recipes change.
+   * @param {string} problem
+   */
+  withdraw(problem) {
+    for (const entry of this.#entries) this.#keep(entry, JSON.stringify({ fixes: [], problem, files: {} }))
   }
 
   /** The built-in recipes are part of the binary. */
@@ -67,12 +79,10 @@ class Planner {
   }
 
   /**
-   * An entry starts with its own hash, so a damaged one is never served.
-   * @param {import('node:crypto').Hash} key
+   * @param {string} name
    * @param {() => object} request
    */
-  #answer(key, request) {
-    const name = key.digest('hex').slice(0, 32)
+  #answer(name, request) {
     try {
       const entry = readFileSync(join(this.#settings.cache, name))
       const body = entry.subarray(entry.indexOf('\n') + 1)
@@ -82,8 +92,17 @@ class Planner {
     }
     const body = this.#run(request())
     const answer = JSON.parse(body)
-    shelve(this.#settings.cache, name, `${hash('sha256', body)}\n${body}`)
+    this.#keep(name, body)
     return answer
+  }
+
+  /**
+   * An entry starts with its own hash, so a damaged one is never served.
+   * @param {string} name
+   * @param {string} body
+   */
+  #keep(name, body) {
+    shelve(this.#settings.cache, name, `${hash('sha256', body)}\n${body}`)
   }
 
   /** @param {object} request */
@@ -97,10 +116,15 @@ class Planner {
     )
     if (status === 0 && stdout.startsWith('{')) return stdout
     const isLate = error && 'code' in error && error.code === 'ETIMEDOUT'
-    const how = isLate ? `gave no answer in ${TIME_LIMIT_SECONDS} seconds` : `failed (${stderr?.split('\n')[0] || error?.message || signal || `exit code ${status}`})`
+    const how = isLate ? `gave no answer in ${TIME_LIMIT_SECONDS} seconds` : `failed (${stderr?.split('\n')[0] || signal || (status === null ? error?.message : `exit code ${status}`)})`
     this.#failure = new Error(`${program} ${how}`)
     throw this.#failure
   }
+}
+
+/** @param {import('node:crypto').Hash} key */
+function nameOf(key) {
+  return key.digest('hex').slice(0, 32)
 }
 
 module.exports = { Planner }

@@ -4,12 +4,11 @@ const { hash } = require('node:crypto')
 const { existsSync, statSync, writeFileSync } = require('node:fs')
 const { basename, dirname } = require('node:path')
 const { fileURLToPath } = require('node:url')
-const { Overlay } = require('./overlay.cjs')
-const { Packages, manifestIn, realPath } = require('./packages.cjs')
-const { Planner } = require('./planner.cjs')
+const { manifestIn, realPath } = require('./packages.cjs')
+const { Patching, failed } = require('./patching.cjs')
 const { shelve } = require('./shelf.cjs')
 
-/** @import { Package } from './packages.cjs' */
+/** @import { Outcome } from './patching.cjs' */
 /** @import { Settings } from './planner.cjs' */
 
 /**
@@ -26,71 +25,12 @@ const { shelve } = require('./shelf.cjs')
  * @property {string} report The file to write.
  */
 
-/** @typedef {{ fixes: string[], problem: string | null }} Outcome */
-
-class Patching {
-  overlay = new Overlay()
-  /** @type {Outcome} */
-  outcome
-  #planner
-  #packages
-  #installed
-  #planned
-
-  /**
-   * @param {Settings} settings
-   * @param {string} cli
-   * @param {string} profile
-   */
-  constructor(settings, cli, profile) {
-    this.#planner = new Planner(settings)
-    this.#packages = new Packages(cli, this.#planner.interest())
-    this.#installed = this.#packages.installed()
-    const copies = this.#packages.copiesIn(profile)
-    this.#planned = new Set([...this.#installed, ...copies].map(({ dir }) => dir))
-
-    let plan = this.#planner.plan(this.#installed, [])
-    this.outcome = { fixes: plan.fixes, problem: plan.problem }
-    if (copies.length > 0 && !this.#patch(copies)) {
-      // A fix is whole or absent, so the install gives up what the profile's copies cannot take.
-      plan = this.#planner.plan(this.#installed, [], this.outcome.fixes)
-    }
-    this.overlay.add(this.#installed, plan)
-  }
-
-  /**
-   * Patches the package of a module that is about to load, if the search did not come to it.
-   * @param {string} url
-   * @returns {boolean} Whether the outcome still holds.
-   */
-  meet(url) {
-    const start = url.lastIndexOf(`/node_modules/${this.#packages.scope}/`)
-    const [, path, name] = (start >= 0 && /^(\/node_modules\/([^/]+\/[^/]+))\/lib\//.exec(url.slice(start))) || []
-    const found = name && this.#packages.at(name, fileURLToPath(url.slice(0, start) + path))
-    if (!found || this.#planned.has(found.dir)) return true
-    this.#planned.add(found.dir)
-    return this.#patch([found])
-  }
-
-  /**
-   * @param {Package[]} copies
-   * @returns {boolean} Whether they took every fix that the rest has.
-   */
-  #patch(copies) {
-    if (this.outcome.fixes.length === 0) return true
-    const plan = this.#planner.plan(copies, this.#installed, this.outcome.fixes)
-    this.overlay.add(copies, plan)
-    if (plan.problem === null) return true
-    this.outcome = { fixes: plan.fixes, problem: `${plan.problem}, for the copies in ${dirname(copies[0]?.dir ?? '')}` }
-    return false
-  }
-}
-
 class Start {
-  /** @type {{ dsh: string, version: string | null, profile: string, stamps: Record<string, number | null> }} */
+  /** @type {{ dsh: string, isElectron: boolean, version: string | null, profile: string, stamps: Record<string, number | null> }} */
   #facts
   #ctx
   #profile
+  #hasWarned = false
 
   /**
    * @param {Context} ctx
@@ -99,8 +39,9 @@ class Start {
   constructor(ctx, profile) {
     this.#ctx = ctx
     this.#profile = profile
-    const isPacked = 'pkg' in process || 'electron' in process.versions
-    this.#facts = { dsh: isPacked ? process.execPath : entryScript(), version: null, profile: basename(profile), stamps: {} }
+    const isElectron = 'electron' in process.versions
+    const dsh = isElectron || 'pkg' in process ? process.execPath : entryScript()
+    this.#facts = { dsh, isElectron, version: null, profile: basename(profile), stamps: {} }
   }
 
   /** @param {() => Settings} readSettings */
@@ -126,7 +67,8 @@ class Start {
   tell(outcome) {
     const name = hash('sha256', JSON.stringify([this.#facts.dsh, this.#facts.profile])).slice(0, 32)
     shelve(this.#ctx.dshHomePath('corepatch', 'starts'), `${name}.json`, JSON.stringify(this.record(outcome)))
-    if (outcome.problem === null) return
+    if (outcome.problem === null || this.#hasWarned) return
+    this.#hasWarned = true
     const state = outcome.fixes.length > 0 ? 'only partly patched' : 'unpatched'
     console.error(`dsh-corepatch: DSH runs ${state}: ${outcome.problem}. See \`dsh-corepatch status --on-load\`.`)
   }
@@ -158,14 +100,6 @@ function entryScript() {
 }
 
 /**
- * @param {unknown} error
- * @returns {Outcome}
- */
-function failed(error) {
-  return { fixes: [], problem: String(error instanceof Error ? error.message : error).replace(/\n.*/s, '') }
-}
-
-/**
  * @param {Context} ctx
  * @param {() => Settings} readSettings
  */
@@ -174,17 +108,7 @@ function patch(ctx, readSettings) {
   if (ctx.get('timer')) return console.error('dsh-corepatch: restart DSH to get the fix.')
   const start = new Start(ctx, fileURLToPath(ctx.baseUrl))
   try {
-    const patching = start.prepare(readSettings)
-    let hasFailed = false
-    patching.overlay.serve(url => {
-      try {
-        if (!patching.meet(url)) start.tell(patching.outcome)
-      } catch (error) {
-        if (!hasFailed) start.tell(failed(error))
-        hasFailed = true
-      }
-    })
-    start.tell(patching.outcome)
+    start.prepare(readSettings).serve(outcome => start.tell(outcome))
   } catch (error) {
     start.tell(failed(error))
   }

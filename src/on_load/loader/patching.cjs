@@ -1,0 +1,106 @@
+// What one DSH gets in one profile: a plan for its install, and for each other copy of a package that it loads.
+
+const { dirname } = require('node:path')
+const { fileURLToPath } = require('node:url')
+const { Overlay } = require('./overlay.cjs')
+const { Packages } = require('./packages.cjs')
+const { Planner } = require('./planner.cjs')
+
+/** @import { Package } from './packages.cjs' */
+/** @import { Settings } from './planner.cjs' */
+
+/** @typedef {{ fixes: string[], problem: string | null }} Outcome */
+
+class Patching {
+  overlay = new Overlay()
+  /** @type {Outcome} */
+  outcome
+  #planner
+  #packages
+  #installed
+  #planned
+
+  /**
+   * @param {Settings} settings
+   * @param {string} cli
+   * @param {string} profile
+   */
+  constructor(settings, cli, profile) {
+    this.#planner = new Planner(settings)
+    this.#packages = new Packages(cli, this.#planner.interest())
+    this.#installed = this.#packages.installed()
+    const copies = this.#packages.copiesIn(profile)
+    this.#planned = new Set([...this.#installed, ...copies].map(({ dir }) => dir))
+
+    let plan = this.#planner.plan(this.#installed, [])
+    this.outcome = { fixes: plan.fixes, problem: plan.problem }
+    if (copies.length > 0 && !this.#patch(copies)) {
+      // A fix is whole or absent, so the install gives up what the profile's copies cannot take.
+      plan = this.#planner.plan(this.#installed, [], this.outcome.fixes)
+    }
+    this.overlay.add(this.#installed, plan)
+  }
+
+  /** @param {(outcome: Outcome) => void} tell Hears the outcome now, and again whenever it gets worse. */
+  serve(tell) {
+    this.overlay.serve(url => {
+      try {
+        if (!this.#meet(url)) tell(this.outcome)
+      } catch (error) {
+        tell(failed(error))
+      }
+      if (this.overlay.has(url)) queueMicrotask(() => import(url).catch(error => this.#withdraw(error, tell)))
+    })
+    tell(this.outcome)
+  }
+
+  /**
+   * A recipe may fit a release that nobody has tried, and still break it. That must not cost more than one start.
+   * @param {unknown} error
+   * @param {(outcome: Outcome) => void} tell
+   */
+  #withdraw(error, tell) {
+    // An error with a code is about a file, which may be readable next time.
+    if (error instanceof Error && 'code' in error) return
+    const outcome = failed(`the patched code did not load, so later starts go without it (${error})`)
+    this.#planner.withdraw(outcome.problem)
+    tell(outcome)
+  }
+
+  /**
+   * Patches the package of a module that is about to load, if the search did not come to it.
+   * @param {string} url
+   * @returns {boolean} Whether the outcome still holds.
+   */
+  #meet(url) {
+    const start = url.lastIndexOf(`/node_modules/${this.#packages.scope}/`)
+    const [, path, name] = (start >= 0 && /^(\/node_modules\/([^/]+\/[^/]+))\/lib\//.exec(url.slice(start))) || []
+    const found = name && this.#packages.at(name, fileURLToPath(url.slice(0, start) + path))
+    if (!found || this.#planned.has(found.dir)) return true
+    this.#planned.add(found.dir)
+    return this.#patch([found])
+  }
+
+  /**
+   * @param {Package[]} copies
+   * @returns {boolean} Whether they took every fix that the rest has.
+   */
+  #patch(copies) {
+    if (this.outcome.fixes.length === 0) return true
+    const plan = this.#planner.plan(copies, this.#installed, this.outcome.fixes)
+    this.overlay.add(copies, plan)
+    if (plan.problem === null) return true
+    this.outcome = { fixes: plan.fixes, problem: `${plan.problem}, for the copies in ${dirname(copies[0]?.dir ?? '')}` }
+    return false
+  }
+}
+
+/**
+ * @param {unknown} error
+ * @returns {{ fixes: string[], problem: string }}
+ */
+function failed(error) {
+  return { fixes: [], problem: String(error instanceof Error ? error.message : error).replace(/\n.*/s, '') }
+}
+
+module.exports = { Patching, failed }
