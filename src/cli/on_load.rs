@@ -10,20 +10,26 @@ use serde::Serialize;
 
 use super::args::{Job, TargetArgs};
 use super::help::Exit;
+use super::plugins::Plugins;
 use super::print::{self, BAD, GOOD, Printer, WARN};
 use super::shell;
 use crate::dsh::{self, Launch};
+use crate::in_place::{Chosen, Request, Selection};
 use crate::on_load::{self, Contents, Doubt, Home, Outlook, Seen, Start, State};
 use crate::recipe::Cookbook;
 
 #[derive(clap::Args)]
-pub struct PlanArgs {}
+pub struct PlanArgs {
+    #[arg(long)]
+    patches: Vec<PathBuf>,
+}
 
 #[derive(Serialize)]
 struct Report {
     home: PathBuf,
     state: State,
     selected: Vec<String>,
+    choice: Chosen,
     /// Only `apply` has it.
     #[serde(skip_serializing_if = "Option::is_none")]
     changed: Option<bool>,
@@ -31,6 +37,7 @@ struct Report {
     complete: bool,
     #[serde(flatten)]
     outlook: Outlook,
+    plugins: Plugins,
 }
 
 #[derive(Serialize)]
@@ -60,12 +67,10 @@ pub fn revert(target: &TargetArgs, printer: Printer) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-pub fn plan(_: &PlanArgs) -> Result<Exit> {
-    let dirs: Vec<_> = std::env::args_os().skip(3).step_by(2).map(PathBuf::from).collect();
-    answer(&Cookbook::load(&dirs)?)
-}
-
-pub fn answer(book: &Cookbook) -> Result<Exit> {
+pub fn plan(PlanArgs { patches }: &PlanArgs) -> Result<Exit> {
+    let book: &'static Cookbook = Box::leak(Box::new(Cookbook::load(patches)?));
+    // The queries compile while the request is being read.
+    std::thread::spawn(|| book.sites().warm_up());
     let mut request = vec![];
     io::stdin().read_to_end(&mut request)?;
     print::verbatim(&serde_json::to_vec(&on_load::answer(book, &request)?)?).map(|()| Exit::Done)
@@ -83,16 +88,23 @@ fn examine(
 ) -> Result<Report> {
     let home = home_of(&job.target)?;
     let only = job.target.installed.as_ref().map(|given| Launch::find(given.as_deref())).transpose()?;
-    let book = Cookbook::load(patches)?;
-    let selected: Vec<String> = book.select(&job.choice)?.iter().map(|fix| fix.name().into()).collect();
-    let contents = Contents::new(selected.clone(), patches, serde_json::Value::Null)?;
+    let choice = Request::new(&job.choice, patches, job.defaults)?.resolve(remembered(&home))?;
+    let (selected, selection) = (choice.names(), &choice.selection);
+    let contents = Contents::new(selected.clone(), &selection.patches, serde_json::to_value(selection)?)?;
     let changed = change(&home, &contents)?;
     let (state, loader) = (home.state(&contents)?, home.loader().ok());
     let _spinner = print::spinner("Trying DSH");
     let outlook = loader.as_ref().map(|loader| Outlook::of(&home, loader, only)).unwrap_or_default();
     let has_selection = loader.is_some_and(|loader| loader.fixes == selected);
     let complete = matches!(state, State::Applied | State::Plugin) && has_selection && outlook.is_assured();
-    Ok(Report { home: home.dir, state, selected, changed, complete, outlook })
+    let plugins = Plugins::in_homes(std::slice::from_ref(&home.dir));
+    Ok(Report { home: home.dir, state, selected, choice, changed, complete, outlook, plugins })
+}
+
+fn remembered(home: &Home) -> Option<Selection> {
+    let settings = home.settings()?;
+    let patches = settings.recipe_dirs(&home.folder());
+    Some(Selection { patches, ..serde_json::from_value(settings.choice).ok()? })
 }
 
 /// One of our commands for `home`, to paste.
@@ -127,6 +139,7 @@ impl Display for Report {
                  another selection. Run {apply}."
             ),
         }?;
+        write!(out, "{}", self.choice)?;
         if !is_usual(&self.home) {
             writeln!(out, "Only a DSH with DSH_HOME set to that folder uses it.")?;
         }
@@ -136,6 +149,7 @@ impl Display for Report {
             starts.iter().try_for_each(|start| write_start(out, start))?;
         }
         self.outlook.doubts.iter().try_for_each(|doubt| self.write_doubt(out, doubt))?;
+        write!(out, "{}", self.plugins)?;
         self.write_next_step(out)
     }
 }

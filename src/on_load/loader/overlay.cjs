@@ -55,11 +55,13 @@ class Overlay {
   #serveBrowserBundles() {
     const { readFileSync } = fs
     const names = new Set([...this.#browserBundles.keys()].map(path => basename(path)))
-    /** @type {(path: fs.PathOrFileDescriptor, options?: never) => Buffer} */
+    /** @type {(...args: Parameters<typeof readFileSync>) => string | Buffer} */
     const read = (path, options) => {
-      const mayBeBundle = options === undefined && typeof path === 'string' && names.has(basename(path))
-      const text = mayBeBundle && fs.existsSync(path) ? this.#browserBundles.get(realPath(path)) : undefined
-      return text === undefined ? readFileSync(path, options) : Buffer.from(text)
+      const mayBeBundle = typeof path === 'string' && names.has(basename(path)) && fs.existsSync(path)
+      const text = mayBeBundle ? this.#browserBundles.get(realPath(path)) : undefined
+      if (text === undefined) return readFileSync(path, options)
+      const encoding = typeof options === 'string' ? options : options?.encoding
+      return encoding ? Buffer.from(text).toString(encoding) : Buffer.from(text)
     }
     Object.assign(fs, { readFileSync: read })
     syncBuiltinESMExports()
