@@ -9,9 +9,14 @@ const SCOPE: &str = "app/node_modules/@deepseek-ai";
 const BUNDLE: &str = "app/node_modules/@deepseek-ai/dsh-tool-bash/lib/index.js";
 const APP: &str = "--installed app";
 
-/// A stock build and a stock source tree, each with its folder and its flags.
+/// A stock build and a stock source tree, each with its folder and its flags. The recipe in `mine` adds a module.
 fn targets() -> [(World, &'static str, &'static str); 2] {
-    [(World::with_install(), "app", APP), (World::with_source(), "src", "--checkout src")]
+    let source = World::with_source();
+    let edits = "[[edit]]\nwhy = 'add'\npackage = 'tool-fs'\ncreate = 'src/audit.ts'\nfrom = 'audit.ts'\n\
+        [[edit]]\nwhy = 'export'\npackage = 'tool-fs'\nfiles = 'src/index.ts'\nexport = ['audit']\nprobe = 'audit'\n";
+    source.write("mine/audit/fix.toml", format!("summary = 's'\nmessage = 'm'\n{edits}"));
+    source.write("mine/audit/audit.ts", "export function audit(): void {\n  console.error('asked')\n}\n");
+    [(World::with_install(), "app", APP), (source, "src", "--checkout src --patches mine")]
 }
 
 /// Applies the fixes, and returns the files of code that this adds.
@@ -42,7 +47,7 @@ fn a_module_that_is_gone_or_cut_short_is_noticed_and_repaired() {
         let modules = apply_adding(&world, dir, target);
         let patched = world.snapshot(dir);
         for has_undo_data in [true, false] {
-            for (module, harm) in modules.iter().zip(["rm", "truncate -s 0", "truncate -s -9"].iter().cycle()) {
+            for (harm, module) in ["rm", "truncate -s 0", "truncate -s -9"].iter().zip(modules.iter().cycle()) {
                 world.sh(&format!("{harm} {module}; {has_undo_data} || rm -rf home"));
                 world.run(&format!("status --check {target}")).exits(1).says(&["damaged", &module[4..]]);
                 world.run(&format!("apply {target}")).exits(0).says(&["Changed 1 file"]);

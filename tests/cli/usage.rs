@@ -10,7 +10,7 @@ fn usage_errors_name_the_cause_and_exit_with_2() {
     for (line, cause) in [
         ("diff --only offer-neutral-value", "`offer-neutral-value` needs `narrow-schema`"),
         ("diff --without accept-redundant", "needs `accept-redundant`"),
-        ("diff --with tool-wrapper", "no fix named `tool-wrapper`"),
+        ("diff --with earlier-releases", "no fix named `earlier-releases`"),
         ("diff --only narrow-schema --with default-reason", "cannot be used with"),
         ("diff --tag 1 --checkout src", "cannot be used with"),
         ("apply --checkout src --out x", "cannot be used with"),
