@@ -9,9 +9,9 @@ use crate::emit::package_patches::Format;
 
 const EXAMPLES: &str = "\
 Examples:
-  dsh-corepatch apply --installed            Fix the dsh on PATH
   dsh-corepatch apply --on-load              Fix every DSH as it starts, across upgrades
-  dsh-corepatch verify                       Run it against a scripted model
+  dsh-corepatch verify --on-load             Run it against a scripted model
+  dsh-corepatch apply --installed            Fix the files of the dsh on PATH
   dsh-corepatch status --installed --check   Exit 1 if an upgrade has erased the fix
   dsh-corepatch apply --tag v0.1.2-alpha.1   Make a patched checkout of a release
   dsh-corepatch diff --checkout ~/src/dsh    Show the change to your own tree
@@ -36,50 +36,50 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Make a patched checkout of a tag, or patch a source tree or an install in place
+    /// Patch DSH as it starts, patch an install or a source tree in place, or make a patched checkout of a tag
     #[command(
-        after_help = "Examples:\n  dsh-corepatch apply --installed\n  dsh-corepatch apply --tag v0.1.1-rc.2 --repo ~/src/deepseek-harness --out patched"
+        after_help = "Examples:\n  dsh-corepatch apply --on-load\n  dsh-corepatch apply --installed\n  dsh-corepatch apply --tag v0.1.1-rc.2 --repo ~/src/deepseek-harness --out patched"
     )]
     Apply {
-        #[command(flatten)]
-        job: Job,
         /// Where the checkout goes, with the whole diff at DIR.patch [default: deepseek-harness-<version>]
         #[arg(long, value_name = "DIR", conflicts_with_all = ["checkout", "installed", "on_load"])]
         out: Option<PathBuf>,
+        #[command(flatten)]
+        job: Job,
     },
     /// Print the whole diff and change nothing
     Diff {
-        #[command(flatten)]
-        job: Job,
         /// Write the diff to a new file, byte for byte, as PowerShell's > does not
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
+        #[command(flatten)]
+        job: Job,
     },
     /// Show each place that the fixes change or rely on
     Locate(Job),
     /// Say for each fix whether the target has it
     Status {
-        #[command(flatten)]
-        job: Job,
         /// Exit with 1 unless every selected fix is applied or fixed upstream
         #[arg(long)]
         check: bool,
+        #[command(flatten)]
+        job: Job,
     },
-    /// Restore the exact bytes of a source tree or an install
+    /// Undo `apply`: restore the exact bytes of a home, an install or a source tree
     Revert(TargetArgs),
     /// Write a `git am` series and the text to post upstream, or patches for a package manager
     #[command(
         after_help = "Examples:\n  dsh-corepatch export --tag v0.1.1-rc.2 --out series\n  dsh-corepatch export --installed . --format pnpm --out patches"
     )]
     Export {
-        #[command(flatten)]
-        job: Job,
         /// The folder to write the files to
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
         /// The package manager to write for
         #[arg(long, requires = "installed")]
         format: Option<Format>,
+        #[command(flatten)]
+        job: Job,
     },
     /// Run an installed DSH against a scripted model on loopback, and report each behaviour
     Verify(super::verify::Args),

@@ -47,7 +47,7 @@ fn run(Cli { command, patches, .. }: Cli, printer: Printer) -> Result<Exit> {
         Command::Status { job, check } => status::run(&patches, &job, check, printer),
         Command::Revert(target) => revert::run(&patches, &target, printer),
         Command::Export { job, out, format } => export::run(&patches, &job, &out, format, printer),
-        Command::Verify(args) => verify::run(&Cookbook::load(&patches)?, &args, printer),
+        Command::Verify(args) => verify::judge(&patches, &args, printer),
         Command::List => list::run(&Cookbook::load(&patches)?, printer),
         Command::Completions { shell } => {
             let mut script = vec![];

@@ -28,12 +28,15 @@ pub fn again(dropped: &[&str], added: impl IntoIterator<Item = impl AsRef<OsStr>
 /// How the user starts us: through npx, by name, or by the path of a binary that is not on PATH.
 fn program() -> String {
     let own = env::current_exe().and_then(dunce::canonicalize).unwrap_or(NAME.into());
-    let is_from_npm = own.iter().any(|part| part == "node_modules");
+    let project = own.ancestors().filter(|dir| dir.ends_with("node_modules")).last().and_then(Path::parent);
+    let is_from_npm = project.is_some();
+    let is_npx = is_from_npm && env::var_os("npm_command").is_some();
+    let manifest = project.and_then(|dir| std::fs::read_to_string(dir.join("package.json")).ok()).unwrap_or_default();
     let on_path = which::which(NAME).ok().and_then(|found| dunce::canonicalize(found).ok());
     match on_path {
-        // npx puts the command on PATH only while it runs.
-        _ if is_from_npm && env::var_os("npm_command").is_some() => format!("npx {NAME}"),
-        Some(found) if is_from_npm || found == own => NAME.into(),
+        // npx puts the command on PATH only while it runs, and knows a tarball by its path and not by our name.
+        _ if is_npx && !manifest.contains(".tgz") => format!("npx {NAME}"),
+        Some(found) if !is_npx && (is_from_npm || found == own) => NAME.into(),
         _ if cfg!(windows) => windows_program(&own),
         _ => word(&own.to_string_lossy()),
     }

@@ -12,14 +12,12 @@ use super::on_load;
 use super::plugins::Plugins;
 use super::print::{self, BAD, GOOD, Printer, WARN};
 use super::target::{BaseNote, homes};
-use crate::dsh::Unit;
-use crate::in_place::status::{FixState, FixStatus, Status};
-use crate::in_place::{Chosen, Purpose, Request, Target};
+use crate::in_place::status::{FixState, Status};
+use crate::in_place::{Chosen, Purpose};
 use crate::on_load::Home;
-use crate::recipe::{Choice, Cookbook};
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct Report {
     base: Option<BaseNote>,
     folders: Vec<PathBuf>,
     choice: Chosen,
@@ -29,7 +27,7 @@ struct Report<'a> {
     /// The homes that have the loader.
     on_load: Vec<PathBuf>,
     #[serde(skip)]
-    job: &'a Job,
+    apply: String,
 }
 
 pub fn run(patches: &[PathBuf], job: &Job, check: bool, printer: Printer) -> Result<Exit> {
@@ -38,7 +36,7 @@ pub fn run(patches: &[PathBuf], job: &Job, check: bool, printer: Printer) -> Res
         let install = job.target.install()?;
         let target = job.target.open(install.as_ref(), &request, Purpose::Read)?;
         let folders = target.units().map(|unit| unit.disk.root().into()).collect();
-        (None, folders, homes(install.as_ref())?, target.status()?, target.chosen)
+        (None, folders, homes(install.as_ref())?, if check { target.check() } else { target.status() }?, target.chosen)
     } else {
         let choice = request.resolve(None)?;
         let base = job.target.base(&choice)?;
@@ -47,7 +45,8 @@ pub fn run(patches: &[PathBuf], job: &Job, check: bool, printer: Printer) -> Res
     let plugins = Plugins::in_homes(&homes);
     let on_load =
         homes.into_iter().filter(|dir| Home::open(Some(dir)).and_then(|home| home.loader()).is_ok()).collect();
-    let report = Report { base, folders, choice, status, plugins, on_load, job };
+    let apply = job.target.command("apply", &request.flags());
+    let report = Report { base, folders, choice, status, plugins, on_load, apply };
     printer.report(&report)?;
     for failure in report.status.fixes.iter().flat_map(|fix| &fix.failures) {
         printer.note(&format!("\n{}\n", print::render(failure)));
@@ -55,17 +54,7 @@ pub fn run(patches: &[PathBuf], job: &Job, check: bool, printer: Printer) -> Res
     Ok(if check && !report.status.complete { Exit::CheckFailed } else { Exit::Done })
 }
 
-pub fn of_units(_: &Cookbook, units: &[Unit]) -> Result<Vec<FixStatus>> {
-    let request = Request::new(&Choice::default(), &[], true)?;
-    let status = Target::open(String::new(), &request, Purpose::Read, |_| Ok(units.to_vec()))?.status()?;
-    Ok(status
-        .fixes
-        .into_iter()
-        .filter(|fix| fix.state != FixState::NotApplied || !fix.missing_from.is_empty())
-        .collect())
-}
-
-impl Display for Report<'_> {
+impl Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Status { complete, selected, fixes, damaged, without_undo_data } = &self.status;
         self.base.iter().try_for_each(|base| write!(out, "{base}"))?;
@@ -102,9 +91,7 @@ impl Display for Report<'_> {
             && self.base.is_none()
             && (without_undo_data.is_empty() || !damaged.is_empty())
         {
-            let mut flags = self.choice.selection.flags();
-            flags.extend(self.job.defaults.then(|| "--defaults".into()));
-            writeln!(out, "Next: {}", self.job.target.command("apply", &flags))?;
+            writeln!(out, "Next: {}", self.apply)?;
         }
         Ok(())
     }

@@ -56,6 +56,11 @@ impl Drift {
         }
     }
 
+    /// For a module that is needed and broken, but that the selected fixes do not have.
+    pub fn beyond_repair(path: String) -> Self {
+        Self { path, wanted: None, is_added: true, is_outdated: false, is_blocked: true }
+    }
+
     /// New files come first and removals last, so that no moment has an import of a file that is not there.
     pub fn turn(&self) -> (bool, bool) {
         (self.wanted.is_none(), !self.is_added)

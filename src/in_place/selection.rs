@@ -39,7 +39,7 @@ pub struct Chosen {
 
 impl Selection {
     /// As arguments.
-    pub fn flags(&self) -> Vec<String> {
+    fn flags(&self) -> Vec<String> {
         let lists = [("--only", &self.only), ("--with", &self.with), ("--without", &self.without)];
         let lists =
             lists.into_iter().filter(|(_, names)| !names.is_empty()).map(|(flag, names)| (flag, names.join(",")));
@@ -66,6 +66,12 @@ impl Request {
         // An `--only` that names nothing else has no use for remembered recipes.
         let ignores_memory = defaults || !only.is_empty() && only.iter().all(|name| book.recipe(name).is_some());
         Ok(Self { book, given, ignores_memory })
+    }
+
+    /// The arguments that say the same again.
+    pub fn flags(&self) -> Vec<String> {
+        let defaults = (self.ignores_memory && self.given.only.is_empty()).then(|| "--defaults".into());
+        self.given.flags().into_iter().chain(defaults).collect()
     }
 
     /// Takes from `last` whichever of the fixes and the recipe folders the command line leaves open.

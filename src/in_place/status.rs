@@ -77,16 +77,19 @@ impl FixStatus {
         for outcome in steps.iter().flat_map(|step| &step.outcomes).filter(|it| parts.contains(&it.recipe.name())) {
             let readings = prober.read(outcome, planned)?;
             let mut places: Vec<_> = readings.iter().map(|it| (it.package_dir.as_str(), it.is_present)).collect();
-            // An edit that has no probe counts too.
-            if places.is_empty()
-                && outcome.verdict == Verdict::Placed
-                && prober.book.module_of(outcome.edit, outcome.package).is_none()
-            {
-                let packages = prober.layout.all_packages().filter(|(name, _)| *name == outcome.package);
-                places.extend(packages.map(|(_, package)| (package.dir.as_str(), false)));
-            }
-            if places.is_empty() && outcome.verdict == Verdict::FixedUpstream {
-                status.fixed_upstream.insert(outcome.edit.why.clone());
+            let package = prober.layout.all_packages().find(|(name, _)| *name == outcome.package);
+            let dir = package.map(|(_, package)| package.dir.as_str()).filter(|_| places.is_empty());
+            match outcome.verdict {
+                Verdict::Placed if prober.book.module_of(outcome.edit, outcome.package).is_none() => {
+                    places.extend(dir.map(|dir| (dir, false)));
+                }
+                // With neither a probe nor undo data, upstream's fix cannot be told from our own.
+                Verdict::FixedUpstream
+                    if dir.is_some_and(|dir| outcome.edit.probe.is_some() || recorded(dir).is_some()) =>
+                {
+                    status.fixed_upstream.insert(outcome.edit.why.clone());
+                }
+                _ => {}
             }
             has_failed |= outcome.verdict == Verdict::Failed;
             has_work |= !places.is_empty();
@@ -123,7 +126,7 @@ impl Status {
         let (planner, prober) =
             (Planner::new(book, &layout, &files), Prober { book, layout: &base.layout, files: &files });
         let plan = planner.plan(&Vec::from_iter(book.fixes()))?;
-        let read = |fix| FixStatus::read(fix, &plan.steps, &[], &prober, |_| None).transpose();
+        let read = |fix| FixStatus::read(fix, &plan.steps, &[], &prober, |_| is_stock.then_some(false)).transpose();
         let mut status = Self { fixes: book.fixes().filter_map(read).collect::<Result<_>>()?, ..Self::default() };
         for (_, package) in layout.all_packages().filter(|_| !is_stock) {
             status.damaged.extend(prober.broken_module(&package.dir)?);
@@ -159,6 +162,13 @@ impl Status {
             None => FixStatus { name: name.into(), ..FixStatus::default() },
         };
         self.fixes = book.fixes().map(|fix| take(fix.name())).collect();
+        // A fix does not work without those that it needs, whatever its own marks say.
+        for (index, fix) in book.fixes().enumerate() {
+            let lacks = |name| self.fixes.iter().any(|needed| needed.name == name && !needed.is_in_place());
+            if self.fixes[index].state == FixState::Applied && fix.needs().any(lacks) {
+                self.fixes[index].state = FixState::Outdated;
+            }
+        }
         self.selected = selected.iter().map(|fix| fix.name().into()).collect();
         let complete = self.of_selected().all(FixStatus::is_in_place);
         Self { complete, ..self }

@@ -10,7 +10,7 @@ use super::status::{FixState, FixStatus, Status};
 use super::survey::{Overlay, Survey, imports};
 use crate::dsh::{Flavor, Layout};
 use crate::plan::probe::Prober;
-use crate::plan::{Change, Plan, Planner, Pristine, Workspace};
+use crate::plan::{Change, Planner, Pristine, Step, Summary, Workspace};
 use crate::recipe::{Cookbook, Recipe};
 use crate::tree::{Tree, is_within};
 
@@ -64,6 +64,17 @@ impl<'a> Subject<'a> {
         Planner::new(self.book, &self.layout, &self.pristine)
     }
 
+    /// The changes for the packages that are not frozen.
+    pub fn plan(&self, fixes: &[&Recipe], summary: &mut Summary) -> Result<Vec<Change>> {
+        let planner = self.planner();
+        let mut plan = planner.plan(fixes)?;
+        // In a frozen package, what looks like upstream's fix may be our own.
+        let is_frozen = |name| self.packages().any(|(own, dir)| own == name && self.frozen.contains_key(dir));
+        plan.steps.iter_mut().for_each(|step| step.outcomes.retain(|outcome| !is_frozen(outcome.package)));
+        summary.add(&plan);
+        Ok(plan.changes)
+    }
+
     /// Refuses if any package is frozen.
     pub fn require_originals(&self) -> Result<(), Error> {
         self.frozen.values().next().map_or(Ok(()), |path| Err(self.survey.refusal(path)))
@@ -89,7 +100,7 @@ impl<'a> Subject<'a> {
         let files = repairs.iter().map(|drift| (drift.path.clone(), drift.wanted.clone())).collect();
         let repaired = Overlay { disk: self.survey.unit.disk.clone(), files };
         let planner = self.planner();
-        for status in self.read_fixes(&planner.plan(&Vec::from_iter(self.book.fixes()))?, &[], &repaired)? {
+        for status in self.read_fixes(&planner.plan(&Vec::from_iter(self.book.fixes()))?.steps, &[], &repaired)? {
             let is_selected = fixes.iter().any(|fix| fix.name() == status.name);
             let contrary = if is_selected { &status.missing_from } else { &status.present_in };
             if let Some(path) = contrary.iter().find_map(|dir| self.frozen.get(dir)) {
@@ -124,15 +135,25 @@ impl<'a> Subject<'a> {
             for module in wanted {
                 drifts.extend(Drift::of_change(self.survey, module, true)?);
             }
+            let broken = Prober { book: self.book, layout: self.given, files: &files }.broken_module(dir)?;
+            let unknown = broken.filter(|path| drifts.iter().all(|drift| drift.path != *path));
+            drifts.extend(unknown.map(Drift::beyond_repair));
         }
         Ok(drifts)
     }
 
-    pub fn status(&self) -> Result<Status> {
+    /// Plans once if the copy is stock, or is known to have every fix that is `examined`.
+    pub fn status(&self, examined: &[&Recipe]) -> Result<Status> {
         let (planner, all) = (self.planner(), Vec::from_iter(self.book.fixes()));
         let applied: Vec<_> = all.iter().copied().filter(|fix| self.is_recorded(fix.name())).collect();
-        let changes = if applied.is_empty() { vec![] } else { planner.plan(&applied)?.changes };
-        let mut fixes = self.read_fixes(&planner.plan(&all)?, &changes, &self.survey.unit.disk)?;
+        let (changes, mut steps) = match applied.is_empty() {
+            true => (vec![], vec![]),
+            false => planner.plan(&applied).map(|plan| (plan.changes, plan.steps))?,
+        };
+        if !self.frozen.is_empty() || !examined.iter().all(|fix| self.is_recorded(fix.name())) {
+            steps = planner.plan(&all)?.steps;
+        }
+        let mut fixes = self.read_fixes(&steps, &changes, &self.survey.unit.disk)?;
 
         // A package that is stock is simply missing the fixes, and a companion that was undone harms nothing.
         let mut drifts = self.drifts(&changes)?;
@@ -161,11 +182,11 @@ impl<'a> Subject<'a> {
         self.survey.record.iter().flat_map(|record| &record.fixes).any(|name| name == fix)
     }
 
-    fn read_fixes(&self, plan: &Plan, planned: &[Change], current: &dyn Tree) -> Result<Vec<FixStatus>> {
+    fn read_fixes(&self, steps: &[Step], planned: &[Change], current: &dyn Tree) -> Result<Vec<FixStatus>> {
         let prober = Prober { book: self.book, layout: self.given, files: &Pristine::new(current) };
         let read = |fix: &Recipe| {
             let recorded = |dir: &str| Some(self.is_patched(dir)? && self.is_recorded(fix.name()));
-            FixStatus::read(fix, &plan.steps, planned, &prober, recorded).transpose()
+            FixStatus::read(fix, steps, planned, &prober, recorded).transpose()
         };
         self.book.fixes().filter_map(read).collect()
     }

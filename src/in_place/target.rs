@@ -104,10 +104,19 @@ impl Target {
     }
 
     pub fn status(&self) -> Result<Status> {
+        self.status_of(&Vec::from_iter(self.chosen.book.fixes()))
+    }
+
+    /// Quicker than [`Self::status`], as it may call a fix that is not selected `not applied` without a look.
+    pub fn check(&self) -> Result<Status> {
+        self.status_of(&self.chosen.fixes())
+    }
+
+    fn status_of(&self, examined: &[&Recipe]) -> Result<Status> {
         let mut status = Status::default();
         for subject in self.all_subjects() {
             let subject = subject?;
-            status.merge(subject.status()?, |path| subject.survey.unit.label(path));
+            status.merge(subject.status(examined)?, |path| subject.survey.unit.label(path));
         }
         Ok(status.conclude(&self.chosen.book, &self.chosen.fixes()))
     }
@@ -126,7 +135,7 @@ impl Target {
         for subject in self.all_subjects() {
             let subject = subject?;
             subject.require_originals()?;
-            let planned = self.plan(&subject, &mut summary)?.into_iter();
+            let planned = subject.plan(&self.chosen.fixes(), &mut summary)?.into_iter();
             changes.extend(planned.map(|change| Change { path: subject.survey.unit.label(&change.path), ..change }));
         }
         summary.require_fit(|| self.fitting())?;
@@ -139,20 +148,13 @@ impl Target {
         for subject in self.all_subjects() {
             let subject = subject?;
             subject.require_originals()?;
-            self.plan(&subject, &mut summary)?;
+            subject.plan(&self.chosen.fixes(), &mut summary)?;
             for mut site in subject.planner().locate(&self.chosen.fixes())? {
                 site.place.file = subject.survey.unit.label(&site.place.file);
                 sites.push(site);
             }
         }
         Ok((sites, summary.require_fit(|| self.fitting())))
-    }
-
-    fn plan(&self, subject: &Subject, summary: &mut Summary) -> Result<Vec<Change>> {
-        let planner = subject.planner();
-        let plan = planner.plan(&self.chosen.fixes())?;
-        summary.add(&plan);
-        Ok(plan.changes)
     }
 
     /// The chosen fixes that fit every copy.
@@ -175,7 +177,7 @@ impl Target {
             for subject in self.subjects(survey) {
                 let subject = subject?;
                 drifts.extend(subject.repairs(&self.chosen.fixes())?);
-                let planned = self.plan(&subject, &mut summary)?;
+                let planned = subject.plan(&self.chosen.fixes(), &mut summary)?;
                 drifts.extend(subject.drifts(&planned)?);
                 changes.extend(planned);
             }

@@ -118,7 +118,7 @@ fn many_files_and_many_profiles_need_few_descriptors() {
         world.package(&format!("home/.dsh/profiles/p{profile}/node_modules/@deepseek-ai/dsh-tool-fs"), "tool-fs");
     }
     let stock = world.snapshot("home/.dsh");
-    // An eighth of what macOS allows, above the 32 files that are flushed together.
+    // A quarter of what macOS allows.
     let limited = |command: &str| world.sh(&format!("ulimit -n 64; {BINARY} {command} --installed app"));
     assert_eq!(limited("apply").matches("profiles/p").count(), 40);
     limited("revert");

@@ -126,6 +126,17 @@ fn a_fix_that_changes_nothing_is_not_called_fixed_upstream() {
 }
 
 #[test]
+fn without_undo_data_our_own_edit_is_not_taken_for_upstream_s() {
+    let world = World::with_source();
+    assert!(!world.run("apply --checkout src --with accept-narrower").exits(0).stdout.contains("fixed upstream"));
+    world.sh("rm -r home");
+    for command in ["status --check", "apply"] {
+        let stdout = world.run(&format!("{command} --checkout src --with accept-narrower")).exits(0).stdout;
+        assert!(!stdout.contains("fixed upstream"), "{stdout}");
+    }
+}
+
+#[test]
 fn every_allowed_selection_reaches_the_same_bytes_over_any_other() {
     let fixes = [&DEFAULTS[..], &["accept-narrower", "default-reason"]].concat();
     let changing = World::with_install();

@@ -133,6 +133,16 @@ fn a_printed_command_names_the_program_as_the_user_starts_it() {
     Ran::of(world.command(BINARY).args(status)).says(&[&format!("`{BINARY} apply --installed app`")]);
     Ran::of(world.command(BINARY).env("PATH", world.path("bin")).args(status))
         .says(&["`dsh-corepatch apply --installed app`"]);
+
+    world.sh(&format!("mkdir -p _npx/node_modules; cp {BINARY} _npx/node_modules"));
+    for (version, program) in [("^1.0.0", "`npx dsh-corepatch"), ("file:a.tgz", "/node_modules/dsh-corepatch")] {
+        world.write(
+            "_npx/package.json",
+            serde_json::json!({ "dependencies": { "dsh-corepatch": version } }).to_string(),
+        );
+        let printed = world.sh("npm_command=exec _npx/node_modules/dsh-corepatch status --installed app");
+        assert!(printed.contains(&format!("{program} apply")), "{printed}");
+    }
 }
 
 #[test]

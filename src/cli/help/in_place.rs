@@ -14,7 +14,7 @@ pub fn help(error: &Error) -> Help {
         Error::NoUndoData { .. } => refused(&format!("run this as the user who patched it; or {START_AFRESH}")),
         Error::BadUndoData { .. } => (Exit::Environment, format!("use the newest dsh-corepatch; or {START_AFRESH}")),
         Error::StaleChoice(_) => {
-            let afresh = shell::again(&[], ["--defaults"]);
+            let afresh = shell::again(&["--only"], ["--defaults"]);
             (Exit::Usage, format!("give --patches the folder of your own recipes, or do without them: {afresh}"))
         }
         Error::InUse { .. } => {
