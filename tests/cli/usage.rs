@@ -156,5 +156,6 @@ fn after_an_unplaced_edit_the_printed_selection_fits() {
         let refused = world.run(command).exits(3).says(&["explain-rejection: cannot", "changed by hand"]);
         paste(&world, &refused, "--only").exits(0);
     }
-    assert_eq!(world.states("--checkout repo --check")[..2], ["cannot be placed", "applied"]);
+    world.run("status --checkout repo --check").exits(0);
+    assert_eq!(world.states("--checkout repo")[..2], ["cannot be placed", "applied"]);
 }
