@@ -65,3 +65,36 @@ fn only_what_dsh_would_load_as_a_plugin_counts() {
     world.link("home/.dsh/profiles/node_modules/part-of-the-install", world.path("checkout"));
     assert_eq!(Vec::from_iter(found(&world).into_iter().map(|(name, _)| name)), ["@me/scoped", "linked", "mine.mjs"]);
 }
+
+#[test]
+fn status_and_apply_name_a_workaround_and_say_that_it_is_no_longer_needed() {
+    let world = World::with_install();
+    plugin(&world, &format!("{WEB}/node_modules/@me/fix"), "index.js", STRIPS);
+    world.write(&format!("{WEB}/package.json"), json!({ "dependencies": { "@me/fix": "1" } }).to_string());
+    for command in ["apply", "status --check"] {
+        world.run(&format!("{command} --installed app")).exits(0).says(&[
+            "@me/fix 1.2.3",
+            "profile web",
+            "no longer needed",
+        ]);
+    }
+    let report = world.run("status --installed app --json").exits(0).json();
+    assert_eq!(
+        (&report["plugins"][0]["name"], &report["plugins"][0]["role"]),
+        (&json!("@me/fix"), &json!("works-around"))
+    );
+
+    world.link("bin/dsh", "/bin/true");
+    let mut with_dsh = world.command(BINARY);
+    with_dsh.env("PATH", world.path("bin")).args(["status", "--installed", "app"]);
+    Ran::of(&mut with_dsh).says(&["`dsh plugin --profile web remove '@me/fix'`"]);
+}
+
+#[test]
+fn a_plugin_that_is_still_needed_is_not_called_unneeded() {
+    let world = World::with_install();
+    plugin(&world, &format!("{WEB}/node_modules/approver"), "index.js", "allow(args.sandbox_permissions)");
+    plugin(&world, &format!("{WEB}/node_modules/shell"), "index.js", "approveEscalation(args.sandbox_permissions)");
+    let ran = world.run("apply --installed app").exits(0).says(&["approver", "use_default", "a tool of its own"]);
+    assert!(!ran.stdout.contains("no longer needed"));
+}

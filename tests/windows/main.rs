@@ -36,6 +36,8 @@ fn a_tag_gives_the_same_files_as_a_checkout_patched_in_place() {
     }
     let diff = world.run("diff --tag v9.0.0", 0).says(&["+++ b/packages/sandbox/sandbox/src/escalation.ts\n"]).stdout;
     assert_eq!(fs::read_to_string(world.path("补丁 out.patch")).unwrap(), diff);
+    world.run("diff --tag v9.0.0 --out 差异.patch", 0);
+    assert_eq!(fs::read_to_string(world.path("差异.patch")).unwrap(), diff);
     world.run("export --tag v9.0.0 --out 系列", 0);
     assert!(world.files("系列").contains_key("POST.md"));
 }
@@ -103,9 +105,12 @@ fn a_printed_command_works_in_the_systems_shell() {
     let entries = ["1f", "2e"].map(|hash| format!("home/AppData/Local/npm-cache/_npx/{hash}"));
     entries.iter().for_each(|entry| world.install(entry));
     let refusal = world.run("apply --installed", 4).all;
-    Ran::of(&mut shell(&world, refusal.split('`').nth(1).unwrap()), 0);
+    let stock = world.files(&entries[0]);
+    let applied = Ran::of(&mut shell(&world, refusal.split('`').nth(1).unwrap()), 0).stdout;
     world.run(&format!("status --check --installed {}", entries[0]), 0);
     world.run(&format!("status --check --installed {}", entries[1]), 1);
+    Ran::of(&mut shell(&world, applied.split('`').find(|command| command.contains(" revert ")).unwrap()), 0);
+    assert_eq!(world.files(&entries[0]), stock);
 }
 
 #[cfg(windows)]

@@ -73,3 +73,13 @@ fn the_proxies_that_a_packed_dsh_leaves_in_the_home_are_no_copies() {
     run(&world, "apply --installed home/.dsh/profiles").exits(4).says(&["found no installed DSH", "--on-load"]);
     offers(&world, "apply --installed", &["home/.npm"]).says(&["the last one to run was packed"]);
 }
+
+#[test]
+fn a_read_only_store_is_left_alone_even_by_root() {
+    let world = World::with_install();
+    world.sh("chmod -R a-w app");
+    let before = world.snapshot("app");
+    run(&world, "apply --installed app").exits(4).says(&["a read-only store", "apply --on-load`"]);
+    assert_eq!(world.snapshot("app"), before);
+    world.sh("chmod -R u+w app");
+}
