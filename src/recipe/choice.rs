@@ -39,11 +39,6 @@ impl Cookbook {
         Ok(chosen)
     }
 
-    /// Whether `fixes` are the first few of the default series, for which the companions are written.
-    pub fn is_default_prefix(&self, fixes: &[&Recipe]) -> bool {
-        self.default_series().take(fixes.len()).eq(fixes.iter().map(|fix| fix.name()))
-    }
-
     pub fn is_default_series(&self, fixes: &[&Recipe]) -> bool {
         self.default_series().eq(fixes.iter().map(|fix| fix.name()))
     }
