@@ -8,7 +8,7 @@ use minijinja::{Environment, UndefinedBehavior, value::Serde};
 
 use crate::dsh::pin::{PIN, TagStatus};
 use crate::plan::{Located, Plan, Planner, Summary};
-use crate::recipe::{Cookbook, Recipe};
+use crate::recipe::Recipe;
 use crate::tree::Commit;
 
 const TEMPLATES: [(&str, &str); 2] =
@@ -16,24 +16,14 @@ const TEMPLATES: [(&str, &str); 2] =
 
 /// The post in each language, by file name. It is about the built-in fixes, so a series with none of them has no post.
 pub fn files(planner: &Planner, base: &Commit, plan: &Plan, summary: &Summary) -> Result<BTreeMap<String, String>> {
-    // The sites of the fixes that are not selected also show what this release does wrong, and what it has mended.
-    let built_in: Vec<_> = planner.book.fixes().filter(|fix| fix.is_built_in).collect();
-    texts(planner.book, base, plan, &planner.locate(&built_in)?, summary)
-}
-
-pub fn texts(
-    book: &Cookbook,
-    base: &Commit,
-    plan: &Plan,
-    located: &[Located],
-    summary: &Summary,
-) -> Result<BTreeMap<String, String>> {
     let fixes: Vec<&Recipe> = plan.commits().map(|step| step.fix).collect();
     if !fixes.iter().any(|fix| fix.is_built_in) {
         return Ok(BTreeMap::new());
     }
+    // The sites of the fixes that are not selected also show what this release does wrong, and what it has mended.
+    let located = planner.locate(&Vec::from_iter(planner.book.fixes().filter(|fix| fix.is_built_in)))?;
     // The pin's gates were run on its tag with all the default fixes, and say nothing of any other series.
-    let is_as_verified = book.is_default_series(&fixes) && summary.skipped.is_empty();
+    let is_as_verified = planner.book.is_default_series(&fixes) && summary.skipped.is_empty();
     let verified = PIN.of(base).filter(|pinned| pinned.status == TagStatus::Verified && is_as_verified);
     let values = serde_json::json!({
         "base": base.name(),
@@ -42,7 +32,7 @@ pub fn texts(
         "subjects": Vec::from_iter(fixes.iter().map(|fix| fix.message().lines().next())),
         "has_own_recipes": fixes.iter().any(|fix| !fix.is_built_in),
         "skipped": Vec::from_iter(summary.skipped.iter().map(|skipped| &skipped.failure.edit)),
-        "sites": links_by_site(located, base),
+        "sites": links_by_site(&located, base),
         "run": verified.map(|pinned| &pinned.run),
     });
     let mut environment = Environment::new();
