@@ -142,12 +142,19 @@ fn fixtures_are_rewritten_by_the_policy_in_the_log_beside_them() {
         world.write(&format!("src/snapshots/acp/{scenario}/session.jsonl"), log);
     }
     world.link("src/snapshots/acp/ask/tool-schemas.1.expected.json", "../off/tool-schemas.expected.json");
-    world.run("apply --checkout src").exits(0);
+    let edit = "why = 'greet'\npackage = 'tool-bash'\ntext = 'function apply'\nabove = 'greet()'\nprobe = 'greet('";
+    world.write("mine/own/fix.toml", format!("summary = 's'\nmessage = 'm'\n[[edit]]\n{edit}\n"));
+    let edits =
+        [("prompts are disabled", "pinned-fields"), ("policy: workspace-write", "pinned-mode")].map(|(log, site)| {
+            let files = "files = 'snapshots/*/*/tool-schemas*.json'";
+            format!("[[companion.edit]]\n{files}\nbeside = '{log}'\nsite = '{site}'\ncount = '1+'\nremove = 'site'\n")
+        });
+    world.write("mine/own/companions.toml", format!("[[companion]]\nwhy = 'w'\notherwise = 'o'\n{}", edits.concat()));
+    world.run("apply --checkout src --patches mine --only own").exits(0);
     assert_eq!(world.read("src/snapshots/acp/off/tool-schemas.expected.json"), r#"{ "path": {} }"#);
-    assert!(
-        world
-            .read("src/snapshots/acp/ask/tool-schemas.expected.json")
-            .contains(r#"["use_default","danger-full-access"]"#)
+    assert_eq!(
+        world.read("src/snapshots/acp/ask/tool-schemas.expected.json"),
+        schema.replace("\"workspace-write\", ", "")
     );
 }
 
