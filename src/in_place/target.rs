@@ -232,6 +232,9 @@ impl Target {
 
     /// One transaction: `writes` to the undo data, then each folder's `work`.
     fn commit(&self, mut writes: Vec<Write>, work: Vec<Vec<Drift>>) -> Result<Vec<Touched>> {
+        // Two folders may have the same original, and Windows will not stage one path twice.
+        let mut seen = BTreeSet::new();
+        writes.retain(|write| seen.insert(write.path.clone()));
         let mut touched = vec![];
         for (survey, mut drifts) in self.surveys.iter().zip(work).filter(|(_, drifts)| !drifts.is_empty()) {
             if let Some(blocked) = drifts.iter().find(|drift| drift.is_blocked) {
