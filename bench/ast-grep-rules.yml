@@ -17,7 +17,7 @@ rule: { kind: throw_statement, inside: { kind: switch_case, has: { field: value,
 ---
 id: other-refusal
 language: javascript
-rule: { kind: throw_statement, regex: 'invalid escalation|requires approval' }
+rule: { kind: throw_statement, regex: 'requires approval, but' }
 ---
 id: wider-modes-export
 language: javascript
@@ -26,14 +26,6 @@ rule: { kind: export_specifier, regex: '^WIDER_MODES$' }
 id: escalating-tool
 language: javascript
 rule: { pattern: 'defineTool($OPTIONS)', regex: 'sandbox_permissions|schemaFields' }
----
-id: fs-escalation
-language: javascript
-rule: { pattern: 'await approveEscalation($$$)' }
----
-id: render-arguments
-language: javascript
-rule: { kind: identifier, regex: '^_args$', inside: { kind: formal_parameters, inside: { regex: escalationModes } } }
 ---
 id: foreground-hint
 language: javascript
@@ -63,18 +55,6 @@ id: workspace-policy-text
 language: javascript
 rule: { kind: return_statement, inside: { kind: switch_case, has: { field: value, regex: 'workspace-write' } } }
 ---
-id: sdk-schemas
-language: javascript
-rule: { pattern: 'this.sdkSchemas($CONTEXT.scope)' }
----
-id: assemble-dispatch
-language: javascript
-rule: { pattern: '$CTX.waterfall($$$)', regex: 'system-prompt/assemble' }
----
-id: assembled-tools
-language: javascript
-rule: { kind: variable_declarator, has: { field: name, regex: '^assembly$' } }
----
 id: approval-policy
 language: javascript
 rule: { pattern: 'this.overrideOf($SESSION) ?? this.config.policy' }
@@ -83,14 +63,82 @@ id: policy-resolver
 language: javascript
 rule: { kind: method_definition, has: { field: name, regex: '^resolve$' } }
 ---
-id: tool-lookup
-language: javascript
-rule: { kind: method_definition, regex: '^get\(name, scope\)' }
----
 id: render-call
 language: javascript
 rule: { pattern: '$TOOL.output.render(exec.arguments, $VALUE)' }
 ---
-id: session-events
+id: escalation-approval
 language: javascript
-rule: { kind: method_definition, has: { field: name, regex: '^events$' } }
+rule: { pattern: 'approveEscalation($REQUEST, $APPROVAL)' }
+---
+id: hint-modes
+language: javascript
+rule: { kind: assignment_pattern, has: { field: left, regex: '^escalationModes$' } }
+---
+id: hint-line
+language: javascript
+rule: { pattern: 'if (escalationModes.length > 0) $LINES.push(escalationHintMarker($SUBJECT));' }
+---
+id: render-parameters
+language: javascript
+rule: { kind: pair, regex: escalationModes, has: { field: key, regex: '^render$' } }
+---
+id: render-wrapper
+language: javascript
+rule: { pattern: 'userRender($ARGS, $VALUE)' }
+---
+id: argument-validator
+language: javascript
+rule: { kind: variable_declarator, has: { field: name, regex: '^validate$' } }
+---
+id: argument-validation
+language: javascript
+rule: { pattern: 'validate(args)' }
+---
+id: defined-tool
+language: javascript
+rule: { kind: object, regex: ToolArgsError, has: { kind: method_definition } }
+---
+id: tool-registry
+language: javascript
+rule: { kind: variable_declarator, has: { field: name, regex: '^ToolRuntime$' } }
+---
+id: tool-listing
+language: javascript
+rule: { kind: method_definition, has: { field: name, regex: '^schemas$' } }
+---
+id: projection-call
+language: javascript
+rule: { pattern: 'this.$METHOD($CONTEXT.scope)', regex: Schemas }
+---
+id: projection-method
+language: javascript
+rule: { kind: method_definition, has: { field: name, regex: '^(wire|sdk)Schemas$' } }
+---
+id: projected-definition
+language: javascript
+rule: { pattern: 'this.schemaOf($DEFINITION, $DETACH)', inside: { stopBy: end, kind: method_definition, regex: '^(wire|sdk)Schemas' } }
+---
+id: policy-renderer
+language: javascript
+rule: { kind: function_declaration, has: { field: name, regex: '^renderPolicyContext$' } }
+---
+id: policy-rendering
+language: javascript
+rule: { pattern: 'renderPolicyContext($POLICY)' }
+---
+id: tool-description
+language: javascript
+rule: { pattern: '$BUILD(backgroundEnabled, escalationModes)' }
+---
+id: pwsh-description
+language: javascript
+rule: { kind: function_declaration, has: { field: name, regex: '^pwshDescription$' } }
+---
+id: escalation-prose
+language: javascript
+rule: { kind: string, regex: 'escalate immediately' }
+---
+id: escalation-paragraph
+language: javascript
+rule: { kind: string, regex: 'Windows sandbox.*`sandbox_permissions`' }

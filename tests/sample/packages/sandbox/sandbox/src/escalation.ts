@@ -24,10 +24,6 @@ interface EscalationApproval {
   toolName: string
 }
 
-export function escalationHintMarker(subject: string): string {
-  return `[this ${subject} may be escalated]`
-}
-
 export function validateEscalationArgs(mode: string | undefined, reason: string | undefined): void {
   if ((mode === undefined) !== (reason === undefined)) {
     throw new Error('the two fields go together')
@@ -47,4 +43,8 @@ export async function approveEscalation(request: EscalationRequest, approval: Es
     case 'rejected': throw new Error(`the user said no to this ${request.subject}`)
     case 'allowed-once': return mode as SandboxMode
   }
+}
+
+export function escalationHintMarker(subject: string): string {
+  return `[this ${subject} may be escalated]`
 }
