@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::args::{Job, TargetArgs};
 use super::help::{Exit, Usage};
 use super::print::{self, BAD, GOOD, Printer, WARN};
+use super::shell;
 use crate::dsh::{Install, Launch};
 use crate::in_place::status::{FixState, FixStatus, Status};
 use crate::in_place::{self, Purpose, Request, Target};
@@ -52,6 +53,9 @@ struct Verified<'a> {
     /// By `--rows`.
     left_out: usize,
     rows: Vec<Row>,
+    /// The user's home has a loader, and DSH was run without it.
+    #[serde(skip)]
+    overlooks_loader: bool,
 }
 
 pub fn run(_: &crate::recipe::Cookbook, args: &Args, printer: Printer) -> Result<Exit> {
@@ -86,7 +90,9 @@ pub fn judge(patches: &[PathBuf], args: &Args, printer: Printer) -> Result<Exit>
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
     let limits = Limits { timeout: Duration::from_secs(args.timeout.into()), interrupted: &INTERRUPTED };
     let wanted = Rows::named(&args.rows);
-    let report = Verified::of(&subject, &wanted, verify::run(&subject, &wanted, limits, &print::bar("Running DSH"))?);
+    let rows = verify::run(&subject, &wanted, limits, &print::bar("Running DSH"))?;
+    let overlooks_loader = loader.is_none() && target.checkout.is_none() && home.loader().is_ok();
+    let report = Verified { overlooks_loader, ..Verified::of(&subject, &wanted, rows) };
     printer.report(&report)?;
     Ok(report.exit())
 }
@@ -129,6 +135,7 @@ impl<'a> Verified<'a> {
             not_applicable: count(Verdict::NotApplicable),
             left_out: wanted.left_out(),
             rows,
+            overlooks_loader: false,
         }
     }
 
@@ -170,6 +177,13 @@ impl Display for Verified<'_> {
         }
         if self.failed > 0 {
             writeln!(out, "The fix does not work in this DSH. `status` tells whether it is applied.")?;
+        }
+        if self.failed > 0 && self.overlooks_loader {
+            writeln!(
+                out,
+                "It ran without your home's loader. To include that, run {}.",
+                shell::again(&[], ["--on-load"])
+            )?;
         }
         Ok(())
     }

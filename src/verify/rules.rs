@@ -75,6 +75,7 @@ rules! {
     OwnPolicy "subagent.own-policy" "a fork's calls and hints follow its own policy"
     Resumed "subagent.resumed" "a fork is shown the same after a resume"
     Nested "subagent.nested" "so is a fork of a fork"
+    InCodeMode "subagent.code-mode" "a subagent's SDK shows the same"
     Branch "subagent.branch" "a user's own branch is shown what its policy can grant"
 
     Wrapper "plugin.wrapper" "a plugin that wraps a tool, and hands it copies, changes nothing"

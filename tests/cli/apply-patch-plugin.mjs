@@ -1,5 +1,5 @@
 // Gives a DSH an `apply_patch` that knows one hunk, and hands it to `edit`.
-export const inject = ['tools', 'fs']
+export const inject = ['tools', 'fs', 'approval']
 
 const asEdit = ({ input, ...fields }) => {
   const [, file_path, old_string, new_string] = /Update File: (.*)\n@@\n-(.*)\n\+(.*)/.exec(input)

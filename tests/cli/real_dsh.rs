@@ -121,8 +121,15 @@ fn so_does_0_2_1_rc_2_with_the_default_fixes_and_with_the_first_two() {
 
 #[test]
 #[ignore = "needs the builds that .ci/run installs"]
-fn a_stock_executable_is_run_and_fails() {
-    fails_as_stock(&World::under(builds()), &format!("{}/exe-0.2.1rc2/bin/dsh", builds()));
+fn a_stock_executable_fails_unless_it_is_run_with_the_loader() {
+    let (world, dsh) = (World::under(builds()), format!("{}/exe-0.2.1rc2/bin/dsh", builds()));
+    fails_as_stock(&world, &dsh);
+    world.link("bin/dsh", &dsh);
+    let run = |line: &str| Ran::of(with_path_first(&world, "bin").args(line.split(' ')));
+    run("verify --on-load --rows fixes").exits(1).says(&["apply --on-load"]);
+    run("apply --on-load").exits(0);
+    run("verify --installed --rows fixes").exits(1).says(&["without your home's loader", "--rows fixes --on-load`"]);
+    run("verify --rows fixes").exits(0).says(&["patched on load"]);
 }
 
 #[test]
@@ -143,11 +150,13 @@ fn rc8_meets_the_contract_of_other_selections_and_of_no_other() {
 
 #[test]
 #[ignore = "needs the builds that .ci/run installs"]
-fn verify_takes_whatever_apply_takes() {
-    let world = with_patched(RC8);
+fn the_verify_command_that_apply_prints_works_however_the_install_was_named() {
+    let world = with_build(RC8);
     for path in ["dsh/bin/dsh", "dsh/lib", "dsh/lib/node_modules", RC8_PACKAGE, &format!("{RC8_PACKAGE}/lib/bin.js")] {
-        world.run(&format!("apply --installed {path}")).exits(0);
-        world.run(&format!("verify --installed {path} --rows fixes")).exits(0);
+        world.run(&format!("revert --installed {path}")).exits(0);
+        let printed = world.run(&format!("apply --installed {path}")).exits(0).stdout;
+        let command = printed.split('`').find(|words| words.contains(" verify --installed ")).unwrap();
+        assert!(world.sh(&format!("{command} --rows fixes")).contains("2 passed, 0 failed"));
     }
     Ran::of(with_path_first(&world, "dsh/bin").args(["verify", "--rows", "fixes"])).exits(0);
     world.sh(&format!("mkdir -p checkout/apps; mv {RC8_PACKAGE} checkout/apps/cli"));
@@ -198,8 +207,10 @@ fn a_profiles_plugins_run_when_asked_and_still_reach_only_the_scripted_model() {
     let before = world.snapshot("home/.dsh");
 
     let verdict = |flags| {
-        let report =
-            world.run(&format!("verify --installed dsh --rows tool.apply-patch --json {flags}")).exits(0).json();
+        let report = world
+            .run(&format!("verify --installed dsh --rows tool.apply-patch,ending.no-service --json {flags}"))
+            .exits(0)
+            .json();
         row(&report, "tool.apply-patch")["verdict"].clone()
     };
     assert_eq!([verdict(""), verdict("--profile web")], ["not-applicable", "pass"]);

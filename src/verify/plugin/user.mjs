@@ -20,6 +20,7 @@ import { setTimeout } from 'node:timers/promises'
 export function user(host, neighbours) {
   const { ctx } = host
   const sessions = followChats(host)
+  const inCodeMode = new Set()
   const agentOptions = ctx.agentDefaultModel.currentSelection()
 
   /** @param {number} chat */
@@ -40,6 +41,12 @@ export function user(host, neighbours) {
   /** @type {(agent: Agent, preset: string) => Promise<unknown>} */
   const switchTo = (agent, preset) => ctx.commands.execute(agent, `/permission ${preset}`, [], new AbortController().signal)
 
+  // A subagent is presented as its parent is, as it would be by a preset or a setting.
+  ctx.on('agent/created', async ({ agent }) => {
+    const { origin, parentSession } = agent.session.header
+    if (origin === 'subagent' && inCodeMode.has(parentSession)) await presentAsCode(host, agent.ctx)
+  })
+
   // The reason that a call gives says how the user is to answer it.
   ctx.on('approval/request', async ({ agent, reason = '' }, next) => {
     const preset = /switch to ([a-z-]+)/.exec(reason)?.[1]
@@ -58,7 +65,8 @@ export function user(host, neighbours) {
         if (codeMode) await presentAsCode(host, scope)
         if (neighbour !== null) await neighbours[neighbour]?.(scope)
       }
-      await create(chat, { setup })
+      const agent = await create(chat, { setup })
+      if (codeMode) inCodeMode.add(agent.session.id)
     },
     /** @param {{ chat: number, of: number }} request */
     async branch({ chat, of }) {

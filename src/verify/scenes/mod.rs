@@ -75,6 +75,7 @@ pub const ACTS: [Act; 8] = [
             Scene(&[Sdk], shown::sdk),
             Scene(&[CodeMode], tools::code_mode),
             Scene(&[RunCode], tools::run_code),
+            Scene(&[InCodeMode], subagents::in_code_mode),
             Scene(&[SdkEdit], plugins::sdk_edits),
             Scene(&[Scopes], plugins::scopes),
             // It changes the runtime, so it is last.

@@ -2,7 +2,7 @@
 
 use super::{Play, calls, shown};
 use crate::verify::policy::{FULL_NEVER, READ_ONLY, WORKSPACE, WORKSPACE_NEVER};
-use crate::verify::rules::Rule::{self, Branch, Fork, Fresh, Nested, OwnPolicy, Resumed};
+use crate::verify::rules::Rule::{self, Branch, Fork, Fresh, InCodeMode, Nested, OwnPolicy, Resumed};
 use crate::verify::stage::{Chat, Schema};
 use crate::verify::table::{Check, ensure};
 
@@ -38,6 +38,19 @@ pub fn delegated(play: &Play) -> Check {
     let mut resumed = fork.resume()?;
     inherits(Resumed, "its first request", &resumed)?;
     resumed.delegate(FORK, READ_ONLY, |nested| inherits(Nested, "after a turn of the fork's own", nested)).map(drop)
+}
+
+pub fn in_code_mode(play: &Play) -> Check {
+    let mut parent = play.open(WORKSPACE.in_code_mode())?;
+    parent.next_turn()?;
+    parent.switch_to(FULL_NEVER)?;
+    for (tool, shown_as) in [(FORK, WORKSPACE), ("subagent", FULL_NEVER)] {
+        parent.delegate(tool, shown_as, |child| {
+            play.check(InCodeMode, tool, shown::offers_its_due(play, child));
+            Ok(())
+        })?;
+    }
+    Ok(())
 }
 
 pub fn branch(play: &Play) -> Check {

@@ -85,13 +85,13 @@ impl<'a> Chat<'a> {
     ) -> Check<Self> {
         let policy = self.setting.policy.mode.and(Approval::Never);
         let mut child = Self::new(self.dsh, Setting { policy, shown_as, ..self.setting });
-        let mut arguments = json!({ "description": "Help", "prompt": child.cue() });
-        let is_background = self.seen.tool(tool).is_some_and(|schema| schema.field("run_in_background").is_null());
-        if !is_background {
-            arguments["run_in_background"] = false.into();
-        }
-        let id = format!("call-{}", child.id);
-        self.reply(&[ToolCall { id: id.clone(), tool, arguments }]);
+        let arguments = json!({ "description": "Help", "prompt": child.cue(), "run_in_background": false });
+        let (id, code) = (format!("call-{}", child.id), format!("await tools.{tool}({arguments})"));
+        let (called, arguments) = match self.setting.code_mode {
+            true => ("run_code", json!({ "code": code, "description": "Delegate" })),
+            false => (tool, arguments),
+        };
+        self.reply(&[ToolCall { id: id.clone(), tool: called, arguments }]);
         // The parent's next request comes at once if the subagent is refused, or runs in the background.
         if self.dsh.first_of(self.id, child.id)? == self.id {
             self.listen()?;

@@ -126,7 +126,8 @@ impl<'a> Stage<'a> {
     /// Fills the home, and returns the rows to lay over it.
     fn furnish(&self, folders: &Folders, composition: Composition) -> anyhow::Result<Value> {
         let mut rows = composition.overlay(&self.scratch.plugin());
-        if let Some(dir) = &self.subject.profile {
+        // A plugin may need the very service that another composition takes away.
+        if let Some(dir) = self.subject.profile.as_ref().filter(|_| composition == Composition::Usual) {
             profile::carry(dir, &folders.home()).map_err(|source| Error::Profile { dir: dir.into(), source })?;
             rows.extend(profile::model_rows());
         }
