@@ -58,10 +58,6 @@ struct Verified<'a> {
     overlooks_loader: bool,
 }
 
-pub fn run(_: &crate::recipe::Cookbook, args: &Args, printer: Printer) -> Result<Exit> {
-    judge(&[], args, printer)
-}
-
 pub fn judge(patches: &[PathBuf], args: &Args, printer: Printer) -> Result<Exit> {
     let Args { job: job @ Job { target, .. }, .. } = args;
     if target.tag.is_some() || target.rev.is_some() {
