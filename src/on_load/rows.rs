@@ -82,27 +82,28 @@ pub fn remove(file: &[u8]) -> Result<Option<Vec<u8>>, Fault> {
     if sequence.kind() == "flow_sequence" {
         return remove(&spliced(&list, with_its_comma(&list, last)));
     }
-    let heading = memchr::memmem::find(list.text, HEADING.as_bytes()).map(|at| list.line_at(at));
-    let heading = heading.filter(|line| list.text[line.clone()].trim_ascii().starts_with(HEADING.as_bytes()));
-    let says = |origin: &str| {
-        heading.clone().is_some_and(|line| memchr::memmem::find(&list.text[line], origin.as_bytes()).is_some())
-    };
-    let mut lines: Vec<_> = ours(&list).into_iter().map(|row| list.lines_of(row)).chain(heading.clone()).collect();
-    lines.sort_by_key(|line| line.start);
-    let is_emptied = ours(&list).len() == list.rows().len();
-    if says(TO_NEW_FILE) && lines.iter().map(Range::len).sum::<usize>() == file.len() {
+    let mut rows: Vec<_> = ours(&list).into_iter().map(|row| list.lines_of(row)).collect();
+    let (heading, origin) = heading(&list).unzip();
+    let is_emptied = rows.len() == list.rows().len();
+    if origin == Some(TO_NEW_FILE) && rows.iter().chain(&heading).map(Range::len).sum::<usize>() == file.len() {
         return Ok(None);
     }
+    let last = rows.pop().expect("one of our rows is there");
+    let line_end = last.start + without_line_end(&list.text[last.clone()]).len()..last.end;
     // DSH does not start with a file that holds no list.
-    let rest = if is_emptied && !says(TO_NO_LIST) { "[]" } else { "" };
-    let place_of_rest = lines.pop().expect("one of our rows is there");
-    let last_line = &list.text[place_of_rest.clone()];
-    let line_end = &last_line[without_line_end(last_line).len()..];
-    let rest = if rest.is_empty() { String::new() } else { format!("{rest}{}", String::from_utf8_lossy(line_end)) };
-    let took_line_end = line_end.is_empty() && rest.is_empty();
-    let splices = lines.into_iter().map(|line| (line, String::new())).chain([(place_of_rest, rest)]);
-    let file = spliced(&list, splices.collect());
-    Ok(Some(if took_line_end { without_line_end(&file).into() } else { file }))
+    let leaves_list = is_emptied && origin != Some(TO_NO_LIST);
+    let rest = if leaves_list { (last.start..line_end.start, "[]".into()) } else { (last, String::new()) };
+    let file =
+        spliced(&list, heading.into_iter().chain(rows).map(|line| (line, String::new())).chain([rest]).collect());
+    // A file that ended without a line end was given one before our rows.
+    Ok(Some(if line_end.is_empty() && !leaves_list { without_line_end(&file).into() } else { file }))
+}
+
+/// The line of the comment above our rows, and what it says that they were added to.
+fn heading(list: &PatchList) -> Option<(Range<usize>, &'static str)> {
+    let line = list.line_at(memchr::memmem::find(list.text, HEADING.as_bytes())?);
+    let rest = list.text[line.clone()].trim_ascii().strip_prefix(HEADING.as_bytes())?;
+    Some((line, [TO_NEW_FILE, TO_NO_LIST].into_iter().find(|origin| rest.starts_with(origin.as_bytes())).unwrap_or("")))
 }
 
 fn ours<'a>(list: &'a PatchList) -> Vec<Node<'a>> {

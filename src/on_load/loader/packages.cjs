@@ -2,6 +2,9 @@
 
 const { existsSync, readFileSync, readdirSync, realpathSync } = require('node:fs')
 const { basename, dirname, join } = require('node:path')
+const { modified } = require('./shelf.cjs')
+
+/** @import { Cache } from './shelf.cjs' */
 
 /**
  * @typedef {object} Package
@@ -15,6 +18,16 @@ const { basename, dirname, join } = require('node:path')
  * @property {string[]} packages
  * @property {string} anchor Whatever depends on this one is read too.
  */
+
+/**
+ * @typedef {object} Survey
+ * @property {Package[]} packages The nearest copy of each package that a plan reads.
+ * @property {string[]} others The names of the rest.
+ * @property {[string, number | null][]} stamps Each folder that was listed. A package manager's work changes it.
+ */
+
+/** Whether DSH's packages lie inside its executable or an archive. */
+const IS_PACKED = 'pkg' in process || 'electron' in process.versions
 
 /** The package by which DSH's prefix is known, whatever a fork calls itself. */
 const BOOT_PACKAGE = 'app-boot'
@@ -33,43 +46,56 @@ function realPath(path) {
 }
 
 class Packages {
-  /** @type {Map<string, { found?: Package, leadsOn: boolean }>} */
-  #inspected = new Map()
   #wanted
   #anchor
+  #others
 
   /**
    * @param {string} cli The folder of DSH's command-line package.
    * @param {Interest} interest
+   * @param {Cache} cache
    */
-  constructor(cli, { packages, anchor }) {
-    const boot = Object.keys(manifestIn(cli).dependencies ?? {}).find(name => name.endsWith(`-${BOOT_PACKAGE}`))
+  constructor(cli, interest, cache) {
+    const { version, dependencies = {} } = manifestIn(cli)
+    const boot = Object.keys(dependencies).find(name => name.endsWith(`-${BOOT_PACKAGE}`))
     if (!boot) throw new Error(`${cli} is not DSH's own package`)
-    this.cli = cli
-    this.prefix = boot.slice(0, -BOOT_PACKAGE.length)
+    const prefix = boot.slice(0, -BOOT_PACKAGE.length)
     this.scope = dirname(boot)
-    this.#wanted = new Set(packages.map(name => this.prefix + name))
-    this.#anchor = `"${this.prefix}${anchor}"`
+    this.#wanted = new Set(interest.packages.map(name => prefix + name))
+    this.#anchor = `"${prefix}${interest.anchor}"`
+
+    // Reading some two hundred manifests would be half of the loader's time.
+    const key = JSON.stringify([cli, version, interest, IS_PACKED && modified(process.execPath)])
+    /** @type {Survey | undefined} */
+    const known = cache.get(key)
+    const isCurrent = known?.stamps.every(([dir, then]) => modified(dir) === then)
+    const { packages, others } = known && isCurrent ? known : cache.set(key, this.#survey(cli))
+    this.installed = packages
+    this.#others = new Set(others)
   }
 
-  /** The nearest copy of each package. pnpm shows a package only its own dependencies, so the search spreads. */
-  installed() {
-    /** @type {Package[]} */
-    const packages = []
-    const [met, searched, queue] = [new Set(), new Set(), [this.cli]]
+  /**
+   * pnpm shows a package only its own dependencies, so the search spreads through the bundles and what it finds.
+   * @param {string} cli
+   */
+  #survey(cli) {
+    /** @type {Survey} */
+    const survey = { packages: [], others: [], stamps: [] }
+    const [met, searched, queue] = [new Set(), new Set(), [cli]]
     for (const from of queue) {
       for (const modules of modulesAbove(from).filter(dir => !searched.has(dir))) {
         searched.add(modules)
+        if (!IS_PACKED) survey.stamps.push([join(modules, this.scope), modified(join(modules, this.scope))])
         for (const name of this.#namesIn(modules).filter(name => !met.has(name))) {
           met.add(name)
-          const dir = join(modules, name)
-          const { found, leadsOn } = this.#inspect(name, dir)
-          if (found) packages.push(found)
-          if (leadsOn) queue.push(found?.dir ?? realPath(dir))
+          const { found, isBundle } = this.#read(name, join(modules, name))
+          if (found) survey.packages.push(found)
+          else survey.others.push(name)
+          if (found || isBundle) queue.push(realPath(join(modules, name)))
         }
       }
     }
-    return packages
+    return survey
   }
 
   /**
@@ -88,7 +114,7 @@ class Packages {
    * @param {string} dir
    */
   at(name, dir) {
-    return this.#inspect(name, dir).found
+    return this.#others.has(name) ? undefined : this.#read(name, dir).found
   }
 
   /** @param {string} modules */
@@ -100,29 +126,14 @@ class Packages {
   /**
    * @param {string} name
    * @param {string} dir
-   */
-  #inspect(name, dir) {
-    const facts = this.#inspected.get(dir) ?? this.#read(name, dir)
-    this.#inspected.set(dir, facts)
-    return facts
-  }
-
-  /**
-   * Few of some two hundred manifests matter, so most are never parsed.
-   * @param {string} name
-   * @param {string} dir
+   * @returns {{ found?: Package, isBundle?: boolean }}
    */
   #read(name, dir) {
-    let text
-    try {
-      text = readFileSync(join(dir, 'package.json'), 'utf8')
-    } catch {
-      return { leadsOn: false }
-    }
-    // A proxy that a packed DSH leaves in the home has a manifest, and no code.
-    const isRead = (this.#wanted.has(name) || text.includes(this.#anchor)) && existsSync(join(dir, 'lib'))
-    if (!isRead) return { leadsOn: text.includes('"bundle":') }
-    return { found: { name, dir: realPath(dir), forBrowser: 'client' in (JSON.parse(text.trim()).dsh ?? {}) }, leadsOn: true }
+    // A proxy that a packed DSH leaves in the home has no code.
+    if (!existsSync(join(dir, 'lib')) || !existsSync(join(dir, 'package.json'))) return {}
+    const text = readFileSync(join(dir, 'package.json'), 'utf8')
+    if (!this.#wanted.has(name) && !text.includes(this.#anchor)) return { isBundle: text.includes('"bundle":') }
+    return { found: { name, dir: realPath(dir), forBrowser: 'client' in (manifestIn(dir).dsh ?? {}) } }
   }
 }
 
@@ -148,4 +159,4 @@ function filesOf({ dir }) {
   return ['package.json', ...code.sort()].map(path => [path, readFileSync(join(dir, path))])
 }
 
-module.exports = { Packages, filesOf, manifestIn, realPath }
+module.exports = { IS_PACKED, Packages, filesOf, manifestIn, realPath }

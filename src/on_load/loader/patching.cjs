@@ -5,6 +5,7 @@ const { fileURLToPath } = require('node:url')
 const { Overlay } = require('./overlay.cjs')
 const { Packages } = require('./packages.cjs')
 const { Planner } = require('./planner.cjs')
+const { Cache } = require('./shelf.cjs')
 
 /** @import { Package } from './packages.cjs' */
 /** @import { Settings } from './planner.cjs' */
@@ -26,9 +27,10 @@ class Patching {
    * @param {string} profile
    */
   constructor(settings, cli, profile) {
-    this.#planner = new Planner(settings)
-    this.#packages = new Packages(cli, this.#planner.interest())
-    this.#installed = this.#packages.installed()
+    const cache = new Cache(settings.cache)
+    this.#planner = new Planner(settings, cache)
+    this.#packages = new Packages(cli, this.#planner.interest(), cache)
+    this.#installed = this.#packages.installed
     const copies = this.#packages.copiesIn(profile)
     this.#planned = new Set([...this.#installed, ...copies].map(({ dir }) => dir))
 
@@ -73,9 +75,10 @@ class Patching {
    * @returns {boolean} Whether the outcome still holds.
    */
   #meet(url) {
-    const start = url.lastIndexOf(`/node_modules/${this.#packages.scope}/`)
-    const [, path, name] = (start >= 0 && /^(\/node_modules\/([^/]+\/[^/]+))\/lib\//.exec(url.slice(start))) || []
-    const found = name && this.#packages.at(name, fileURLToPath(url.slice(0, start) + path))
+    const [folder, name = ''] = /^file:.*\/node_modules\/(@[^/]+\/[^/]+)(?=\/lib\/)/.exec(url) ?? []
+    if (!folder || !name.startsWith(`${this.#packages.scope}/`)) return true
+    const dir = fileURLToPath(folder)
+    const found = this.#planned.has(dir) ? undefined : this.#packages.at(name, dir)
     if (!found || this.#planned.has(found.dir)) return true
     this.#planned.add(found.dir)
     return this.#patch([found])

@@ -1,12 +1,11 @@
 // One start of DSH: plan, serve, and leave a record for `status`. Whatever fails here, DSH goes on.
 
-const { hash } = require('node:crypto')
-const { existsSync, statSync, writeFileSync } = require('node:fs')
+const { existsSync, writeFileSync } = require('node:fs')
 const { basename, dirname } = require('node:path')
 const { fileURLToPath } = require('node:url')
-const { manifestIn, realPath } = require('./packages.cjs')
+const { IS_PACKED, manifestIn, realPath } = require('./packages.cjs')
 const { Patching, failed } = require('./patching.cjs')
-const { shelve } = require('./shelf.cjs')
+const { modified, nameFor, shelve } = require('./shelf.cjs')
 
 /** @import { Outcome } from './patching.cjs' */
 /** @import { Settings } from './planner.cjs' */
@@ -40,7 +39,7 @@ class Start {
     this.#ctx = ctx
     this.#profile = profile
     const isElectron = 'electron' in process.versions
-    const dsh = isElectron || 'pkg' in process ? process.execPath : entryScript()
+    const dsh = IS_PACKED ? process.execPath : entryScript()
     this.#facts = { dsh, isElectron, version: null, profile: basename(profile), stamps: {} }
   }
 
@@ -65,7 +64,7 @@ class Start {
 
   /** @param {Outcome} outcome */
   tell(outcome) {
-    const name = hash('sha256', JSON.stringify([this.#facts.dsh, this.#facts.profile])).slice(0, 32)
+    const name = nameFor(JSON.stringify([this.#facts.dsh, this.#facts.profile]))
     shelve(this.#ctx.dshHomePath('corepatch', 'starts'), `${name}.json`, JSON.stringify(this.record(outcome)))
     if (outcome.problem === null || this.#hasWarned) return
     this.#hasWarned = true
@@ -87,10 +86,7 @@ class Start {
    * @param {string[]} paths
    */
   #stamp(...paths) {
-    for (const path of paths) {
-      const stats = statSync(path, { bigint: true, throwIfNoEntry: false })
-      this.#facts.stamps[path] = stats ? Number(stats.mtimeMs) : null
-    }
+    for (const path of paths) this.#facts.stamps[path] = modified(path)
   }
 }
 
