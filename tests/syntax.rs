@@ -168,6 +168,13 @@ fn a_section_is_kept_when_all_its_terms_hold() {
 }
 
 #[test]
+fn a_text_with_no_final_line_end_gains_none() {
+    for (is_in, expected) in [(true, "always\nsometimes"), (false, "always")] {
+        assert_eq!(sections::settled("always\n//# if a\nsometimes\n//# end", &|_| Some(is_in)), expected);
+    }
+}
+
+#[test]
 fn ordinary_code_is_cut_at_each_statement() {
     let code = [0, 1, 2, 5, 7, 8, 21, 0].map(|index| STATEMENTS[index]).join("\n");
     assert_eq!(document(&code).roots(|_| true).count(), 7);

@@ -66,6 +66,13 @@ pub fn settling(text: &str, decide: &dyn Fn(&str) -> Option<bool>) -> Vec<Splice
         splices.extend(new.map(|new| Splice::replace(at..at + line.len(), new)));
         at += line.len();
     }
+    // A text with no final line end must not gain the one before its last marker.
+    let is_dropped =
+        |start, splice: &Splice| (splice.range.end == start && splice.text.is_empty()).then_some(splice.range.start);
+    let dropped_from = splices.iter().rev().fold(at, |start, splice| is_dropped(start, splice).unwrap_or(start));
+    if dropped_from < at && dropped_from > 0 && !text.ends_with('\n') {
+        splices.push(Splice::delete(dropped_from - 1..dropped_from));
+    }
     splices
 }
 

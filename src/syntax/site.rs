@@ -89,7 +89,7 @@ impl Site {
 
     /// Whether `text` has all that some pattern asks for.
     fn has_words(&self, text: &str) -> bool {
-        let has = |word: &String| text.contains(word);
+        let has = |word: &String| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
         let has_all = |pattern: &Vec<Vec<String>>| pattern.iter().all(|choices| choices.iter().any(has));
         self.anchor.iter().all(has) && self.relaxed.iter().all(|relaxed| relaxed.words.iter().any(has_all))
     }
