@@ -24,11 +24,12 @@ function narrowTool(ctx: Context, tool: ShownTool, agent: AssembleContext['agent
 
 /** Whether an agent's model is shown the escalation fields: it is offered a mode, and one of its tools has them. */
 function showsEscalation(ctx: Context, { agent, scope }: AssembleContext): boolean {
+  if (offeredModes(ctx, agent).length === 0) return false
   //# if root-registry
   const entries = (ctx.get('tools') as { getAll(of: typeof scope): readonly ShownTool[] } | undefined)?.getAll(scope) ?? []
-  return offeredModes(ctx, agent).length > 0 && entries.some(tool => 'sandbox_permissions' in Object(tool.parameters.properties))
+  return entries.some(tool => 'sandbox_permissions' in Object(tool.parameters.properties))
   //# else
   const schemas = (ctx.get('tools') as { schemas(of: typeof scope): ShownTool[] } | undefined)?.schemas(scope) ?? []
-  return offeredModes(ctx, agent).length > 0 && schemas.some(tool => 'sandbox_permissions' in Object(tool.parameters.properties))
+  return schemas.some(tool => 'sandbox_permissions' in Object(tool.parameters.properties))
   //# end
 }
