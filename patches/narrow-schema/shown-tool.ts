@@ -1,4 +1,4 @@
-/** Give a definition as one assembly shows it to the model. Listeners never receive `execute`, and the registered definition never changes. */
+/** Give a definition as one assembly shows it. Listeners never receive `execute`, and the registered definition never changes. */
 function shownTool(ctx: Context, definition: ToolDefinition, context: AssembleContext = {}): ToolDefinition {
   const { name, description, parameters, escalationGuidance } = definition
   const tool = { name, description, parameters, escalationGuidance }
