@@ -2,8 +2,10 @@
 
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use process_wrap::std::ChildWrapper;
 
 use super::search::{Found, Search};
 use super::{Error, Install, folder, packed, places};
@@ -77,6 +79,18 @@ impl Install {
             (Found::Archive(path), homes) => Err(Error::packed(path, packed::AN_ARCHIVE, homes).into()),
         }
     }
+}
+
+/// Gives a started DSH `limit` to end by itself, and then kills what is left of it. Returns whether it had ended.
+pub fn end_within(dsh: &mut dyn ChildWrapper, limit: Duration) -> bool {
+    let deadline = Instant::now() + limit;
+    while matches!(dsh.try_wait(), Ok(None)) && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    let has_ended = matches!(dsh.try_wait(), Ok(Some(_)));
+    let _ = dsh.start_kill();
+    let _ = dsh.wait();
+    has_ended
 }
 
 /// With the homes that its launchers choose for it.

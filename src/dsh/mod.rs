@@ -20,7 +20,7 @@ mod wrapper;
 use std::path::PathBuf;
 
 pub use install::Install;
-pub use launch::{Candidate, Launch};
+pub use launch::{Candidate, Launch, end_within};
 pub use layout::{ANCHOR_PACKAGE, Flavor, Layout, Manifest, Naming, Package, UPSTREAM_PREFIX};
 pub use unit::Unit;
 

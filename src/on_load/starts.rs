@@ -9,11 +9,10 @@ use std::time::{Duration, UNIX_EPOCH};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use wait_timeout::ChildExt;
 
 use super::folder::STARTS;
 use super::{Home, Loader};
-use crate::dsh::Launch;
+use crate::dsh::{Launch, end_within};
 use crate::store;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -97,8 +96,7 @@ fn run(loader: &Loader, dsh: &Launch) -> Result<Vec<Start>> {
         .stderr(File::create(&output)?)
         .spawn()
         .context("it could not be started")?;
-    if child.wait_timeout(TIME_LIMIT)?.is_none() {
-        child.kill().and_then(|()| child.wait())?;
+    if !end_within(&mut child, TIME_LIMIT) {
         bail!("it did not come to the loader in {TIME_LIMIT:?}");
     }
     let Ok(report) = fs::read(report) else {

@@ -3,9 +3,11 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
+
+use crate::dsh::end_within;
 
 /// How long it gets to end its own children, some of which leave its process group.
 const GRACE: Duration = Duration::from_secs(2);
@@ -42,11 +44,6 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.0.stdin().take();
-        let deadline = Instant::now() + GRACE;
-        while matches!(self.0.try_wait(), Ok(None)) && Instant::now() < deadline {
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        let _ = self.0.start_kill();
-        let _ = self.0.wait();
+        end_within(&mut *self.0, GRACE);
     }
 }
