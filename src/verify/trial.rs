@@ -209,7 +209,7 @@ impl Observed {
     }
 
     pub fn is_refusal(&self) -> bool {
-        self.text.starts_with("Error: ") && denied_under(&self.text).is_none()
+        self.text.starts_with("Error: ") && !DENIAL.is_match(&self.text)
     }
 
     pub fn was_refused(&self) -> Check {
