@@ -115,33 +115,14 @@ impl Handed {
         self.0.iter().find_map(|package| Some((package, path.strip_prefix(&package.name)?.strip_prefix('/')?)))
     }
 
-    /// The new text of each module, by its URL within its package.
-    fn by_package(&self, changes: &[Change]) -> BTreeMap<&str, BTreeMap<String, String>> {
-        let added = changes.iter().filter(|change| change.before.is_none());
-        let added: BTreeSet<_> = added.filter_map(|change| change.path.rsplit('/').next()).collect();
+    fn by_package<'a>(&'a self, changes: &'a [Change]) -> BTreeMap<&'a str, BTreeMap<&'a str, &'a str>> {
         let mut files = BTreeMap::<_, BTreeMap<_, _>>::new();
         for change in changes {
             let (package, path) = self.split(&change.path).expect("a build is changed only within its packages");
-            let url = match (&change.before, path.rsplit_once('/')) {
-                (None, Some((dir, name))) => join(dir, &stand_in(name)),
-                _ => path.into(),
-            };
-            files.entry(package.name.as_str()).or_default().insert(url, relinked(&change.after, &added));
+            files.entry(package.name.as_str()).or_default().insert(path, change.after.as_str());
         }
         files
     }
-}
-
-fn relinked(code: &str, added: &BTreeSet<&str>) -> String {
-    let specifiers = added.iter().flat_map(|name| ['"', '\''].map(|quote| (name, quote)));
-    specifiers.fold(code.into(), |code, (name, quote)| {
-        code.replace(&format!("{quote}./{name}{quote}"), &format!("{quote}./{}{quote}", stand_in(name)))
-    })
-}
-
-/// Node resolves only what is on disk, and a hook for that would slow every import. A query makes another module.
-fn stand_in(added: &str) -> String {
-    format!("index.js?{added}")
 }
 
 impl Tree for Handed {

@@ -22,7 +22,7 @@ class Overlay {
   add(packages, plan) {
     for (const { name, dir, forBrowser } of packages) {
       for (const [file, text] of Object.entries(plan.files[name] ?? {})) {
-        this.#modules.set(`${pathToFileURL(dir).href}/${file}`, text)
+        this.#modules.set(pathToFileURL(join(dir, file)).href, text)
         if (forBrowser) this.#browserBundles.set(join(dir, file), text)
       }
     }
@@ -36,6 +36,12 @@ class Overlay {
   /** @param {(url: string) => void} beforeLoad May add to the overlay. */
   serve(beforeLoad) {
     registerHooks({
+      // The modules that the patch adds are not on disk, where Node would look for them.
+      resolve: (specifier, context, next) => {
+        const isBeside = specifier.startsWith('./') && this.has(context.parentURL ?? '')
+        const url = isBeside ? new URL(specifier, context.parentURL).href : specifier
+        return this.has(url) ? { url, format: 'module', shortCircuit: true } : next(specifier, context)
+      },
       load: (url, context, next) => {
         beforeLoad(url)
         const source = this.#modules.get(url)

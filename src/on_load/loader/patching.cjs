@@ -1,7 +1,7 @@
 // What one DSH gets in one profile: a plan for its install, and for each other copy of a package that it loads.
 
-const { dirname } = require('node:path')
-const { fileURLToPath } = require('node:url')
+const { dirname, join } = require('node:path')
+const { fileURLToPath, pathToFileURL } = require('node:url')
 const { Overlay } = require('./overlay.cjs')
 const { Packages } = require('./packages.cjs')
 const { Planner } = require('./planner.cjs')
@@ -45,28 +45,45 @@ class Patching {
 
   /** @param {(outcome: Outcome) => void} tell Hears the outcome now, and again whenever it gets worse. */
   serve(tell) {
+    const watched = new Set()
     this.overlay.serve(url => {
       try {
         if (!this.#meet(url)) tell(this.outcome)
       } catch (error) {
         tell(failed(error))
       }
-      if (this.overlay.has(url)) queueMicrotask(() => import(url).catch(error => this.#withdraw(error, tell)))
+      // Node loads a module that failed again at each import, ours included.
+      if (!this.overlay.has(url) || watched.has(url)) return
+      watched.add(url)
+      queueMicrotask(() => import(url).catch(error => tell(this.#withdraw(error))))
     })
     tell(this.outcome)
+  }
+
+  /** Loads the install's patched packages as a start would, for a trial. */
+  tryOut() {
+    this.overlay.serve(() => {})
+    const entries = this.#installed.filter(({ forBrowser }) => !forBrowser).map(({ dir }) => join(dir, 'lib', 'index.js'))
+    try {
+      for (const path of entries) if (this.overlay.has(pathToFileURL(path).href)) require(path)
+    } catch (error) {
+      // Only `import` can load such a module, and a trial cannot wait for that.
+      if (Object(error).code !== 'ERR_REQUIRE_ASYNC_MODULE') return this.#withdraw(error)
+    }
+    return this.outcome
   }
 
   /**
    * A recipe may fit a release that nobody has tried, and still break it. That must not cost more than one start.
    * @param {unknown} error
-   * @param {(outcome: Outcome) => void} tell
+   * @returns {Outcome}
    */
-  #withdraw(error, tell) {
-    // An error with a code is about a file, which may be readable next time.
-    if (error instanceof Error && 'code' in error) return
+  #withdraw(error) {
+    // A file that cannot be read now may be readable next time.
+    if ('syscall' in Object(error)) return failed(error)
     const outcome = failed(`the patched code did not load, so later starts go without it (${error})`)
     this.#planner.withdraw(outcome.problem)
-    tell(outcome)
+    return outcome
   }
 
   /**

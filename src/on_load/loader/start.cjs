@@ -116,15 +116,19 @@ function patch(ctx, readSettings) {
  * @param {Trial} trial
  */
 function attempt(ctx, readSettings, { profiles, report }) {
-  const records = [fileURLToPath(ctx.baseUrl), ...profiles].map(profile => {
+  /** @type {(profile: string, judge: (patching: Patching) => Outcome) => object} */
+  const recordOf = (profile, judge) => {
     const start = new Start(ctx, profile)
     try {
-      return start.record(start.prepare(readSettings).outcome)
+      return start.record(judge(start.prepare(readSettings)))
     } catch (error) {
       return start.record(failed(error))
     }
-  })
-  writeFileSync(report, JSON.stringify(records))
+  }
+  const ofProfiles = profiles.map(profile => recordOf(profile, patching => patching.outcome))
+  // Last, since modules that are loaded cannot be planned for again.
+  const ofInstall = recordOf(fileURLToPath(ctx.baseUrl), patching => patching.tryOut())
+  writeFileSync(report, JSON.stringify([ofInstall, ...ofProfiles]))
   process.exit(0)
 }
 
