@@ -22,12 +22,12 @@ once() {
 
 conda_programs() {
   micromamba create --quiet --yes --prefix "$1" --channel conda-forge \
-    nodejs=24 bubblewrap powershell actionlint shellcheck ast-grep
+    nodejs=26 bubblewrap powershell actionlint shellcheck ast-grep
 }
 
 npm_programs() {
   npm install --silent --prefix "$1" --ignore-scripts \
-    typescript@5.9 @types/node@24 oxlint@1 prettier@3 patch-package@8 pnpm@11.7.0 \
+    typescript@7 @types/node@26 oxlint@1 prettier@3 patch-package@8 pnpm@11.7.0 \
     pnpm9@npm:pnpm@9.15.9 pnpm12@npm:pnpm@12.31.0
   # All three call their program pnpm.
   ln -sf ../pnpm/bin/pnpm.mjs "$1/node_modules/.bin/pnpm"

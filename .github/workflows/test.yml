@@ -24,6 +24,6 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 24
+          node-version: 26
       - run: rustup toolchain install stable --profile minimal
       - run: cargo +stable test --locked --no-fail-fast ${{ matrix.tests }}
