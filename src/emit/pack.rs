@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context, Result};
 use gix::hash::Kind::Sha1;
@@ -29,7 +28,7 @@ pub fn copy(commit: &Commit, dir: &Path) -> Result<()> {
         &source,
         &mut [Ok(commit.id)].into_iter(),
         &Discard,
-        &AtomicBool::new(false),
+        &|| false,
         ObjectExpansion::TreeContents,
     )?;
     let ids: Vec<_> = objects.iter().map(|object| object.id).collect();
@@ -106,10 +105,10 @@ fn write_index(pack: &Path, entries: Vec<input::Entry>, path: &Path) -> Result<g
         Some(threads()),
         &mut Discard,
         &mut out,
-        &AtomicBool::new(false),
+        &|| false,
         Sha1,
-        None,
         V2,
+        Default::default(),
     )?;
     out.flush()?;
     Ok(outcome.data_hash)

@@ -1,7 +1,5 @@
 //! Writing a tree's files into a new repository, on every core.
 
-use std::sync::atomic::AtomicBool;
-
 use anyhow::{Context, Result, bail};
 use gix::progress::Discard;
 use gix::worktree::stack::state::attributes::Source;
@@ -18,10 +16,10 @@ pub fn fill(repository: &Repository, tree: ObjectId) -> Result<()> {
     options.thread_limit = Some(threads());
     // The commit's attributes must not start a program.
     options.filters.options_mut().drivers.clear();
-    let (objects, interrupted) = (repository.objects.clone(), AtomicBool::new(false));
-    let outcome = gix::worktree::state::checkout(&mut index, dir, objects, &Discard, &Discard, &interrupted, options)?;
+    let objects = repository.objects.clone();
+    let outcome = gix::worktree::state::checkout(&mut index, dir, objects, &Discard, &Discard, &|| false, options)?;
     if let Some(collision) = outcome.collisions.first() {
         bail!("{} and another path of the commit are one file on this disk", collision.path);
     }
-    Ok(index.write(Default::default(), Default::default())?)
+    Ok(index.write(Default::default(), Default::default(), None)?)
 }

@@ -32,7 +32,7 @@ pub fn commit(url: &str, revision: Revision) -> Result<Commit> {
         Ok(read_only(dir)?)
     })?;
     // The name may have moved since it was listed.
-    if !repository.has_object(id) {
+    if !repository.has_object(id)? {
         return Err(Error::NoSuchRev { repo: remote.name, rev: source }.into());
     }
     Commit::new(repository, id, tag)

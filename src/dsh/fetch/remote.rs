@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::net::{TcpStream, ToSocketAddrs};
 use std::num::NonZeroU32;
 use std::path::Path;
-use std::sync::atomic::AtomicBool;
 
 use anyhow::Result;
 use gix::progress::Discard;
@@ -67,10 +66,7 @@ impl Remote {
     pub fn fetch(&self, dir: &Path, refspec: &str) -> Result<(), Error> {
         self.talk(dir, refspec, |server| {
             let fetch = server.prepare_fetch(Discard, Default::default())?;
-            fetch
-                .with_shallow(Shallow::DepthAtRemote(NonZeroU32::MIN))
-                .receive(Discard, &AtomicBool::new(false))
-                .map(drop)
+            fetch.with_shallow(Shallow::DepthAtRemote(NonZeroU32::MIN)).receive(Discard, &|| false).map(drop)
         })
     }
 
@@ -81,7 +77,7 @@ impl Remote {
         ask: impl FnOnce(Connection<Box<dyn Transport + Send>>) -> gix::Result<T>,
     ) -> Result<T, Error> {
         let answer = open(dir).and_then(|repository| {
-            let remote = repository.remote_at_without_url_rewrite(self.url.clone())?.with_fetch_tags(Tags::None);
+            let remote = repository.remote_at_without_url_rewrite(self.url.to_bstring())?.with_fetch_tags(Tags::None);
             let remote = remote.with_refspecs([refspec], Direction::Fetch)?;
             let server = remote.to_connection_with_transport(self.transport()?);
             ask(server.with_transport_options(Box::new(self.settings.http.clone())))
