@@ -11,7 +11,7 @@ use proptest::test_runner::RngSeed;
 use tree_sitter::Node;
 
 /// Among them, each way that a line can look like the start of a statement and not be one.
-const STATEMENTS: [&str; 26] = [
+const STATEMENTS: [&str; 30] = [
     "import { a } from 'a'",
     "export const b = [1, 'two']",
     "function f(a) {\n  // note\n  if (a) return g(a, 'x')\n  return `${a}`\n}",
@@ -38,6 +38,10 @@ const STATEMENTS: [&str; 26] = [
     "type T = { a: 'x' }\ninterface I {}",
     "const é = 'ü';",
     "const big = [{ text: 'a string to change' }] /* and a comment */;",
+    "import * as all from 'all'",
+    "const cast = [a] as const satisfies B[]",
+    "for await (const a of b)\nwhile (a)\nc(a);",
+    "if (a) b()\n// why\nelse c()",
 ];
 
 fn document(text: &str) -> Document {
@@ -176,7 +180,7 @@ fn a_text_with_no_final_line_end_gains_none() {
 
 #[test]
 fn ordinary_code_is_cut_at_each_statement() {
-    let code = [0, 1, 2, 5, 7, 8, 21, 0].map(|index| STATEMENTS[index]).join("\n");
+    let code = [26, 1, 2, 5, 7, 8, 21, 0].map(|index| STATEMENTS[index]).join("\n");
     assert_eq!(document(&code).roots(|_| true).count(), 7);
 }
 

@@ -54,9 +54,11 @@ pub fn run(patches: &[PathBuf], job: &Job, out: &Path, format: Option<Format>, p
 
 fn series(base: &Base) -> Result<(Files, Summary)> {
     base.plan(|planner, plan, summary| {
-        let mut files = mail::series(plan, &Author::on_top_of(&base.commit)?)?;
-        files.extend(post::files(planner, &base.commit, plan, &summary)?);
-        Ok((files, summary))
+        let (mails, posts) = rayon::join(
+            || mail::series(plan, &Author::on_top_of(&base.commit)?),
+            || post::files(planner, &base.commit, plan, &summary),
+        );
+        Ok((mails?.into_iter().chain(posts?).collect(), summary))
     })
 }
 

@@ -29,6 +29,8 @@ use print::Printer;
 pub fn main() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| print::usage_error(error));
     let printer = Printer { json: cli.json };
+    // A plan is many short rounds, and handing each over to the pool would cost as much as some of them.
+    let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
     ExitCode::from(run(cli, printer).unwrap_or_else(|error| printer.error(&error)) as u8)
 }
 

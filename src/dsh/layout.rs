@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::Error;
@@ -151,27 +152,28 @@ impl Layout {
             }
         }
         let mut layout = Self { flavor: Flavor::Source, root, naming, packages, dependents: BTreeMap::new() };
-        for dir in dirs.into_iter().chain(subdirs(tree, &[join(&layout.root, "apps")])?) {
-            layout.add_if_dependent(tree, dir)?;
+        let dirs = [dirs, subdirs(tree, &[join(&layout.root, "apps")])?].concat();
+        let names: Vec<_> = dirs.par_iter().map(|dir| layout.dependent_in(tree, dir)).collect();
+        for (dir, name) in dirs.into_iter().zip(names) {
+            let Some(name) = name? else { continue };
+            // A package that was copied and not renamed must not hide its original.
+            let key = if layout.dependents.contains_key(&name) { format!("{name} in {dir}") } else { name };
+            layout.dependents.insert(key, Package { dir, editable: true });
         }
         Ok(layout)
     }
 
-    fn add_if_dependent(&mut self, tree: &dyn Tree, dir: String) -> Result<()> {
+    /// The name of the package in `dir`, if it belongs among the `dependents`.
+    fn dependent_in(&self, tree: &dyn Tree, dir: &str) -> Result<Option<String>> {
         if self.packages.values().any(|package| package.dir == dir) {
-            return Ok(());
+            return Ok(None);
         }
-        let manifest = match tree.read(&join(&dir, "package.json")) {
+        let manifest = match tree.read(&join(dir, "package.json")) {
             Err(error) if matches!(error.downcast_ref(), Some(tree::Error::LinkLeadsOut { .. })) => None,
             other => other?,
         };
         let name = manifest.and_then(|bytes| self.naming.dependent_name(&bytes));
-        if let Some(name) = name.filter(|name| name.starts_with(self.naming.scope())) {
-            // A package that was copied and not renamed must not hide its original.
-            let key = if self.dependents.contains_key(&name) { format!("{name} in {dir}") } else { name };
-            self.dependents.insert(key, Package { dir, editable: true });
-        }
-        Ok(())
+        Ok(name.filter(|name| name.starts_with(self.naming.scope())))
     }
 
     /// `packages`, then `dependents`.

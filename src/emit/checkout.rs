@@ -103,7 +103,7 @@ fn tree_after(repository: &Repository, tree: ObjectId, step: &Step) -> Result<Ob
     let mut after = before.edit()?;
     for change in &step.changes {
         let kind = before.lookup_entry(change.path.split('/'))?.map_or(EntryKind::Blob, |entry| entry.mode().kind());
-        after.upsert(&change.path, kind, repository.write_blob(&change.after)?)?;
+        after.upsert(&change.path, kind, repository.write_blob(&*change.after)?)?;
     }
     Ok(after.write()?.detach())
 }

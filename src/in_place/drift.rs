@@ -21,13 +21,12 @@ pub struct Drift {
 impl Drift {
     /// `None` if the file will do as it is. `is_frozen` says that no undo data vouches for it.
     pub fn of_change(survey: &Survey, change: &Change, is_frozen: bool) -> Result<Option<Self>> {
-        let Change { path, before, after } = change;
+        let (path, before, after) = (&change.path, change.before.as_deref(), &*change.after);
         let now = survey.unit.disk.read(path)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let known = survey.files.get(path).filter(|_| !is_frozen);
         let is_as_recorded = known.is_some_and(|known| known.recorded.patched == blob_id(after));
         let is_edited = is_frozen || known.is_some_and(|known| known.condition == Condition::Edited);
-        let is_harmless =
-            |now: &str| !is_code(path) || keeps_our_lines(before.as_deref().unwrap_or_default(), after, now);
+        let is_harmless = |now: &str| !is_code(path) || keeps_our_lines(before.unwrap_or_default(), after, now);
         if now
             .as_ref()
             .is_some_and(|now| now == after || is_edited && (is_frozen || is_as_recorded) && is_harmless(now))
@@ -38,7 +37,7 @@ impl Drift {
         let is_blocked = is_edited && !is_cut_short;
         Ok(Some(Self {
             path: path.clone(),
-            wanted: Some(after.clone()),
+            wanted: Some(after.into()),
             is_added: before.is_none(),
             is_outdated: if is_frozen { is_blocked } else { !is_as_recorded },
             is_blocked,

@@ -98,7 +98,7 @@ impl<'a> Planner<'a> {
                 workspace.store(Document::new(&path, model.text.clone(), model.encoding));
             }
             Contents::Template(text) => {
-                let empty = Document::new(&path, String::new(), Encoding::default());
+                let empty = Document::new(&path, "", Encoding::default());
                 let document =
                     Arc::new(rewrite::checked(&empty, vec![Splice::insert(0, workspace.settled(text))])?.document);
                 let package = package.unwrap_or(ANCHOR_PACKAGE);

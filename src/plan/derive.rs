@@ -1,5 +1,6 @@
 //! Values in upstream's docs that follow from the other changes of a commit.
 
+use std::cell::LazyCell;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
@@ -19,11 +20,18 @@ static CITATION: LazyLock<Regex> =
 /// Moves each citation in `catalogs` to where its line went between `before` and `after`.
 pub fn line_citations(catalogs: &[String], layout: &Layout, before: &Workspace, after: &mut Workspace) -> Result<()> {
     let revisions = revisions(before, after, ".ts")?;
+    let revisions = Vec::from_iter(revisions.iter().map(|(old, new)| {
+        (
+            new,
+            LazyCell::new(move || old.as_ref().map(|old| TextDiff::from_lines(&*old.text, &*new.text).ops().to_vec())),
+        )
+    }));
     let moved = |found: &Captures| {
-        let (old, new) = revisions.iter().find(|(_, new)| new.path == join(&layout.root, &found[1]))?;
+        let path = join(&layout.root, &found[1]);
+        let (new, diff) = revisions.iter().find(|(new, _)| new.path == path)?;
         let line = match found.get(3) {
             Some(text) => line_number(&new.text, new.text.find(text.as_str())?),
-            None => moved_line(&old.as_ref()?.text, &new.text, found[2].parse().ok()?)?,
+            None => moved_line(diff.as_deref()?, found[2].parse().ok()?)?,
         };
         Some(format!("{}:{line}", &found[1]))
     };
@@ -31,8 +39,8 @@ pub fn line_citations(catalogs: &[String], layout: &Layout, before: &Workspace, 
         for catalog in after.glob(&layout.root, pattern)? {
             let text =
                 CITATION.replace_all(&catalog.text, |found: &Captures| moved(found).unwrap_or_else(|| found[0].into()));
-            if text != catalog.text {
-                after.store(Document::new(&catalog.path, text.into(), catalog.encoding));
+            if *text != *catalog.text {
+                after.store(Document::new(&catalog.path, text, catalog.encoding));
             }
         }
     }
@@ -47,10 +55,13 @@ pub fn translation_records(layout: &Layout, before: &Workspace, after: &mut Work
         let Some(record) = after.document(&format!("{stem}.i18n.yaml"))? else { continue };
         let key = format!("{}: ", new.path.rsplit('/').next().unwrap_or_default());
         let Some(recorded) = record.text.lines().find_map(|line| line.strip_prefix(&key)) else { continue };
-        if old.is_none_or(|old| blob_id(&old.text) == recorded) {
-            let text =
-                if after.drafts.contains_key(&new.path) { layout.naming.rename(&new.text) } else { new.text.clone() };
-            let updated = record.text.replace(&format!("{key}{recorded}"), &format!("{key}{}", blob_id(text)));
+        if old.is_none_or(|old| blob_id(&*old.text) == recorded) {
+            let text = if after.drafts.contains_key(&new.path) {
+                layout.naming.rename(&new.text).into()
+            } else {
+                new.text.clone()
+            };
+            let updated = record.text.replace(&format!("{key}{recorded}"), &format!("{key}{}", blob_id(&*text)));
             after.store(Document::new(&record.path, updated, record.encoding));
         }
     }
@@ -65,7 +76,7 @@ fn revisions(before: &Workspace, after: &Workspace, suffix: &str) -> Result<Vec<
     let mut revisions = vec![];
     for new in ours.filter(|document| document.path.ends_with(suffix)) {
         let old = before.document(&new.path)?;
-        if old.as_ref().is_none_or(|old| old.text != new.text) {
+        if old.as_ref().is_none_or(|old| !Arc::ptr_eq(old, new) && old.text != new.text) {
             // A section that does not parse is reported when the files are written.
             let published = |document: Arc<Document>| Workspace::published(&document).unwrap_or(document);
             revisions.push((old.map(published), published(new.clone())));
@@ -74,9 +85,8 @@ fn revisions(before: &Workspace, after: &Workspace, suffix: &str) -> Result<Vec<
     Ok(revisions)
 }
 
-fn moved_line(old: &str, new: &str, line: usize) -> Option<usize> {
+fn moved_line(diff: &[DiffOp], line: usize) -> Option<usize> {
     let index = line.checked_sub(1)?;
-    let diff = TextDiff::from_lines(old, new);
-    let op: &DiffOp = diff.ops().iter().find(|op| op.old_range().contains(&index))?;
+    let op = diff.iter().find(|op| op.old_range().contains(&index))?;
     Some(op.new_range().start + (index - op.old_range().start) + 1)
 }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::Planner;
 use super::report::{Obstacle, Verdict};
-use super::workspace::Workspace;
+use super::workspace::{FILES_PER_SHARE, Workspace};
 use crate::dsh::Flavor;
 use crate::recipe::{Condition, Edit, Guard, Search};
 use crate::syntax::{Document, Excerpt, Hit, Problem, lineage};
@@ -94,9 +95,11 @@ impl Finder<'_> {
     }
 
     pub fn find(self, search: &Search, package: Option<&str>) -> Result<Matches> {
-        let mut matches = vec![];
-        for document in self.files(search, package)? {
-            matches.extend(search.pattern.find(&document)?.into_iter().map(|hit| (document.clone(), hit)));
+        let (documents, mut matches) = (self.files(search, package)?, vec![]);
+        let found: Vec<_> =
+            documents.par_iter().with_min_len(FILES_PER_SHARE).map(|file| search.pattern.find(file)).collect();
+        for (document, hits) in documents.iter().zip(found) {
+            matches.extend(hits?.into_iter().map(|hit| (document.clone(), hit)));
         }
         Ok(matches)
     }

@@ -14,13 +14,14 @@ mod workspace;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use crate::dsh::{Flavor, Layout, Package};
 use crate::recipe::{Cookbook, Edit, Recipe};
 use crate::syntax::Problem;
 use finder::Finder;
-use report::Obstacle;
 pub use report::{Change, Failure, Outcome, Plan, Skipped, Step, Summary, Unplaced, Verdict};
+use report::{Files, Obstacle};
 pub use sites::Located;
 pub use workspace::{Pristine, Workspace};
 
@@ -57,8 +58,9 @@ impl<'a> Planner<'a> {
 
     /// Goes on past a failed edit, so that one run reports them all: see [`Summary::require_complete`].
     pub fn plan(&'a self, fixes: &[&'a Recipe]) -> Result<Plan<'a>> {
-        let mut workspace = self.workspace(fixes)?;
-        rayon::join(|| self.parse_ahead(fixes, &workspace), || self.takes_companions().then(|| self.book.companions()));
+        let ahead =
+            || rayon::join(|| self.parse_ahead(fixes), || self.takes_companions().then(|| self.book.companions()));
+        let mut workspace = rayon::join(ahead, || self.workspace(fixes)).1?;
         let (mut steps, mut files) = (Vec::<Step>::new(), BTreeMap::new());
         for (index, (fix, parts)) in self.series(fixes).into_iter().enumerate() {
             let mut step = Step { fix, outcomes: vec![], failures: vec![], skipped: vec![], changes: vec![] };
@@ -156,16 +158,17 @@ impl<'a> Planner<'a> {
     }
 
     fn find_leftovers(&'a self, parts: &[&Recipe], workspace: &Workspace<'a>, step: &mut Step) -> Result<()> {
-        for leftover in parts.iter().flat_map(|recipe| &recipe.leftovers) {
-            for (name, _) in self.layout.all_packages().filter(|(_, package)| package.editable) {
-                step.attempt(&leftover.why, Finder { planner: self, workspace }.counted(&leftover.search, Some(name)))?;
-            }
-        }
-        Ok(())
+        let leftovers = parts.iter().flat_map(|recipe| &recipe.leftovers);
+        let packages = || self.layout.all_packages().filter(|(_, package)| package.editable);
+        let checks = Vec::from_iter(leftovers.flat_map(|leftover| packages().map(move |(name, _)| (leftover, name))));
+        let finder = Finder { planner: self, workspace };
+        let found =
+            checks.par_iter().map(|(leftover, name)| (&leftover.why, finder.counted(&leftover.search, Some(name))));
+        found.collect::<Vec<_>>().into_iter().try_for_each(|(why, found)| step.attempt(why, found).map(drop))
     }
 
     /// The contents of every file that the workspace changes or adds.
-    fn files(&self, workspace: &Workspace) -> Result<BTreeMap<String, String>, Obstacle> {
+    fn files(&self, workspace: &Workspace) -> Result<Files, Obstacle> {
         let mut files = self.finish_drafts(workspace)?;
         for (path, document) in &workspace.edited {
             files.insert(path.clone(), Workspace::published(document)?.encode());
@@ -173,7 +176,7 @@ impl<'a> Planner<'a> {
         Ok(files)
     }
 
-    fn changes(&self, earlier: &BTreeMap<String, String>, later: &BTreeMap<String, String>) -> Result<Vec<Change>> {
+    fn changes(&self, earlier: &Files, later: &Files) -> Result<Vec<Change>> {
         let mut changes = vec![];
         for (path, after) in later.iter().filter(|(path, after)| earlier.get(*path) != Some(after)) {
             let before = match earlier.get(path) {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::report::Obstacle;
+use super::report::{Files, Obstacle};
 use super::workspace::{Draft, Workspace};
 use super::{Change, Planner, Task};
 use crate::dsh::UPSTREAM_PREFIX;
@@ -23,7 +23,7 @@ use crate::tree::join;
 
 /// A draft as it will be written, and the drafts that it imports.
 struct Finished {
-    text: String,
+    text: Arc<str>,
     imports: BTreeSet<String>,
 }
 
@@ -83,7 +83,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The contents of each file that the drafts become.
-    pub(super) fn finish_drafts(&self, workspace: &Workspace) -> Result<BTreeMap<String, String>, Obstacle> {
+    pub(super) fn finish_drafts(&self, workspace: &Workspace) -> Result<Files, Obstacle> {
         let finished =
             workspace.drafts.par_iter().map(|(path, draft)| Ok((path.as_str(), self.finish(draft, workspace)?)));
         let finished: BTreeMap<_, _> = finished.collect::<Result<_, Obstacle>>()?;
@@ -119,7 +119,7 @@ impl<'a> Planner<'a> {
         let document = Workspace::published(&draft.document)?;
         let links = if self.is_build() { self.relink(&document, draft, workspace, &mut imports)? } else { vec![] };
         let text = rewrite::checked(&document, links)?.document.text;
-        let text = self.layout.naming.rename(&if document.is_code() { style.indent(&text, "") } else { text });
+        let text = self.layout.naming.rename(&if document.is_code() { style.indent(&text, "").into() } else { text });
         let styled = Document::new(&document.path, text, Encoding { bom: false, ..model.encoding });
         Ok(Finished { text: Edited::whole(styled).fitted(style, self.is_build())?.encode(), imports })
     }

@@ -1,6 +1,7 @@
 //! What planning produces.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -11,9 +12,12 @@ use crate::syntax::{self, Problem};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Change {
     pub path: String,
-    pub before: Option<String>,
-    pub after: String,
+    pub before: Option<Arc<str>>,
+    pub after: Arc<str>,
 }
+
+/// Contents by path.
+pub type Files = BTreeMap<String, Arc<str>>;
 
 pub struct Plan<'a> {
     pub steps: Vec<Step<'a>>,

@@ -39,7 +39,8 @@ impl<'a> Planner<'a> {
     }
 
     /// Parsing is most of the work, and one fix alone would not keep every core at it.
-    pub(super) fn parse_ahead(&'a self, fixes: &[&'a Recipe], workspace: &Workspace<'a>) {
+    pub(super) fn parse_ahead(&'a self, fixes: &[&'a Recipe]) {
+        let workspace = &Workspace::new(self.pristine);
         let finder = Finder { planner: self, workspace };
         let mut searches: Vec<_> =
             self.code_tasks(fixes, workspace).into_iter().flat_map(|(_, task)| searches(task)).collect();

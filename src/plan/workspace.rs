@@ -5,11 +5,15 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::Result;
 use globset::{Glob, GlobMatcher};
+use rayon::prelude::*;
 
 use crate::dsh::Flavor;
 use crate::recipe::Recipe;
 use crate::syntax::{Document, Problem, rewrite, sections};
 use crate::tree::{Entry, Tree, join};
+
+/// Fewer files than this are not worth waking another thread.
+pub const FILES_PER_SHARE: usize = 4;
 
 type Cache<T> = Mutex<HashMap<String, T>>;
 
@@ -147,7 +151,9 @@ impl<'a> Workspace<'a> {
     fn documents(&self, mut paths: Vec<String>) -> Result<Vec<Arc<Document>>> {
         paths.sort();
         paths.dedup();
-        paths.iter().filter_map(|path| self.document(path).transpose()).collect()
+        let read = paths.par_iter().with_min_len(FILES_PER_SHARE).filter_map(|path| self.document(path).transpose());
+        // In order, so that the same error is reported each time.
+        read.collect::<Vec<_>>().into_iter().collect()
     }
 
     fn walk(&self, dir: &str, parts: &[Part], found: &mut Vec<String>) -> Result<()> {

@@ -48,7 +48,10 @@ impl Folder {
         let mut folder = Self { name: file_name(dir), label: dir.display().to_string(), ..Self::default() };
         for path in entries(dir)?.into_iter().filter(|path| path.is_file() && wanted(&file_name(path))) {
             let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-            folder.files.insert(file_name(&path), Document::decode(&path.display().to_string(), bytes)?.text.into());
+            folder.files.insert(
+                file_name(&path),
+                Document::decode(&path.display().to_string(), bytes)?.text.to_string().into(),
+            );
         }
         Ok(folder)
     }

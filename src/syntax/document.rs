@@ -1,7 +1,7 @@
 //! One text file, parsed a top-level statement at a time and only where it is looked at.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use tree_sitter::{Language, Node};
 
@@ -50,15 +50,15 @@ pub struct Encoding {
 
 pub struct Document {
     pub path: String,
-    pub text: String,
+    pub text: Arc<str>,
     pub encoding: Encoding,
     parts: OnceLock<Vec<Part>>,
     whole: OnceLock<Part>,
 }
 
 impl Document {
-    pub fn new(path: &str, text: String, encoding: Encoding) -> Self {
-        Self { path: path.into(), text, encoding, parts: OnceLock::new(), whole: OnceLock::new() }
+    pub fn new(path: &str, text: impl Into<Arc<str>>, encoding: Encoding) -> Self {
+        Self { path: path.into(), text: text.into(), encoding, parts: OnceLock::new(), whole: OnceLock::new() }
     }
 
     pub fn decode(path: &str, bytes: Vec<u8>) -> Result<Self, Error> {
@@ -76,9 +76,9 @@ impl Document {
     }
 
     /// The file's contents as they belong on disk.
-    pub fn encode(&self) -> String {
-        let text = if self.encoding.crlf { self.text.replace('\n', "\r\n") } else { self.text.clone() };
-        if self.encoding.bom { BOM.to_string() + &text } else { text }
+    pub fn encode(&self) -> Arc<str> {
+        let text = if self.encoding.crlf { self.text.replace('\n', "\r\n").into() } else { self.text.clone() };
+        if self.encoding.bom { format!("{BOM}{text}").into() } else { text }
     }
 
     pub fn grammar(&self) -> Option<Grammar> {

@@ -61,7 +61,7 @@ impl Place<'_> {
     }
 
     fn node(&self) -> Option<Node<'_>> {
-        self.document.node_at(&self.range).filter(|_| self.hit.is_syntactic)
+        self.hit.is_syntactic.then(|| self.document.node_at(&self.range))?
     }
 
     /// The enclosing statement with its comments or, for a match in text, the enclosing lines.

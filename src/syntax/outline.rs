@@ -8,9 +8,23 @@ use std::ops::Range;
 use memchr::{memchr, memmem};
 
 /// A `/` after one of these starts a regular expression.
-const BEFORE_OPERAND: &str = "return typeof case do else in void delete throw new instanceof default extends";
+const BEFORE_OPERAND: &[&str] = &[
+    "return",
+    "typeof",
+    "case",
+    "do",
+    "else",
+    "in",
+    "void",
+    "delete",
+    "throw",
+    "new",
+    "instanceof",
+    "default",
+    "extends",
+];
 /// These may be keywords or names, or lead to a `(…)` after which a statement starts.
-const UNDECIDED: &str = "if for while with await yield of as satisfies";
+const UNDECIDED: &[&str] = &["if", "for", "while", "with", "await", "yield", "of", "as", "satisfies"];
 /// At the start of a line, these go on with the statement before.
 const CONTINUING: &str = "else catch finally while from as satisfies in instanceof extends implements with assert is";
 
@@ -43,8 +57,8 @@ struct Lexer<'a> {
 /// The offset of each line that surely starts a top-level statement, or the comments above one.
 pub fn cuts(text: &str) -> Vec<usize> {
     let (mut lexer, mut cuts) = (Lexer::new(text), vec![]);
-    // Whether a statement may have ended, and whether a `)` could be the end of its head instead.
-    let (mut is_complete, mut has_head) = (false, false);
+    // Whether a statement may have ended, and whether a `)` could be the end of its decorator instead.
+    let (mut is_complete, mut is_decorated) = (false, false);
     let mut cut = None;
     while let Some((token, range)) = lexer.next() {
         match token {
@@ -53,14 +67,17 @@ pub fn cuts(text: &str) -> Vec<usize> {
             Token::Comment => {}
             _ => {
                 let source = &text[range];
-                if let Some(cut) = cut.take().filter(|_| token == Token::Word && !is_among(CONTINUING, source)) {
+                if let Some(cut) =
+                    cut.take().filter(|_| token == Token::Word && CONTINUING.split(' ').all(|word| word != source))
+                {
                     cuts.push(cut);
-                    has_head = false;
+                    is_decorated = false;
                 }
-                has_head |= source == "@" || token == Token::Word && is_among(UNDECIDED, source);
+                is_decorated |= source == "@";
                 is_complete = match token {
-                    Token::Mark(b';') => true,
-                    Token::Literal | Token::Mark(b'}' | b']' | b')') => !has_head,
+                    Token::Literal | Token::Mark(b';' | b'}' | b']') => true,
+                    // After the head of an `if` or a loop, a `/` is no division.
+                    Token::Mark(b')') => !is_decorated && lexer.slash == Slash::Division,
                     _ => false,
                 };
             }
@@ -87,10 +104,6 @@ pub fn has_same_code(old: &str, new: &str, changed: &[Range<usize>]) -> bool {
         insides += within;
     }
     (before.at, after.at, insides) == (old.len(), new.len(), changed.len())
-}
-
-fn is_among(words: &str, word: &str) -> bool {
-    memmem::find(words.as_bytes(), word.as_bytes()).is_some() && words.split(' ').any(|each| each == word)
 }
 
 fn is_in_word(byte: u8) -> bool {
@@ -156,7 +169,7 @@ impl<'a> Lexer<'a> {
             Token::Mark(b']') => close(b'[')?,
             Token::Mark(b'}') => close(b'{')?,
             Token::Mark(bracket @ (b'(' | b'[' | b'{')) => {
-                let ends_operand = bracket == b'[' || bracket == b'(' && !is_among(UNDECIDED, self.last);
+                let ends_operand = bracket == b'[' || bracket == b'(' && !UNDECIDED.contains(&self.last);
                 self.open.push((bracket, if ends_operand { Slash::Division } else { Slash::Either }));
                 Slash::Regex
             }
@@ -167,8 +180,8 @@ impl<'a> Lexer<'a> {
             Token::Mark(b'.') => Slash::Either,
             Token::Mark(_) => Slash::Regex,
             Token::Word if self.last == "." => Slash::Division,
-            Token::Word if is_among(BEFORE_OPERAND, source) => Slash::Regex,
-            Token::Word if is_among(UNDECIDED, source) => Slash::Either,
+            Token::Word if BEFORE_OPERAND.contains(&source) => Slash::Regex,
+            Token::Word if UNDECIDED.contains(&source) => Slash::Either,
             Token::Literal => {
                 if source.starts_with('}') {
                     close(b'`')?;

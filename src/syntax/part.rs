@@ -29,7 +29,7 @@ impl Part {
         let mut parser = parser(document.grammar()?);
         let range = tree_sitter::Range { start_byte: start, end_byte: end, start_point: at(start), end_point: at(end) };
         parser.set_included_ranges(&[range]).expect("one range is in order");
-        parser.parse(&document.text, previous)
+        parser.parse(&*document.text, previous)
     }
 }
 

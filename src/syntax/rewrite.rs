@@ -56,11 +56,11 @@ impl Edited {
         if !self.document.is_code() {
             return Ok(self.document);
         }
-        let mut fitter = Fitter { edited: &self, style, is_build, splices: vec![], statements: vec![] };
+        let mut fitter = Fitter { edited: &self, style, is_build, splices: vec![], statements: vec![], stock: vec![] };
         self.roots().try_for_each(|root| fitter.visit(root, None))?;
-        let Fitter { splices, statements, .. } = fitter;
+        let Fitter { splices, statements, stock, .. } = fitter;
         if is_build {
-            require_javascript(&self.document, &statements, &splices)?;
+            require_javascript(&self.document, &statements, &[&splices[..], &stock].concat())?;
         }
         if splices.is_empty() { Ok(self.document) } else { Ok(checked(&self.document, splices)?.document) }
     }
@@ -90,6 +90,8 @@ struct Fitter<'a> {
     splices: Vec<Splice>,
     /// The innermost statement or class member around each new token, unless one around that is new too.
     statements: Vec<Node<'a>>,
+    /// Splices that leave out of those the properties with nothing new, which are most of a tool's definition.
+    stock: Vec<Splice>,
 }
 
 impl<'a> Fitter<'a> {
@@ -112,6 +114,8 @@ impl<'a> Fitter<'a> {
                 let is_statement =
                     BLOCKS.contains(&node.kind()) && child.is_named() && !node.kind().starts_with("switch");
                 self.visit(child, if is_statement { Some(child) } else { statement })?;
+            } else if node.kind() == "object" && ["pair", "method_definition"].contains(&child.kind()) {
+                self.stock.push(Splice::replace(child.byte_range(), "_"));
             }
         }
         let punctuation = self.style.punctuate(node, document, |range| self.edited.is_new(range));

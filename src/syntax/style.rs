@@ -10,6 +10,8 @@ use super::Document;
 use super::splice::Splice;
 
 const TEMPLATE_INDENT: &str = "  ";
+/// A generated table is not parsed to learn what a shorter statement can tell.
+const LONG_PART: usize = 8 << 10;
 const TEMPLATE: Style = Style { indent: TEMPLATE_INDENT, double_quotes: false, semicolons: false };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,7 +27,10 @@ impl<'a> Style<'a> {
         if !document.is_code() {
             return TEMPLATE;
         }
-        let first = |wanted: &dyn Fn(Node) -> bool| document.roots(|_| true).find_map(|root| first(root, wanted));
+        let first = |wanted: &dyn Fn(Node) -> bool| {
+            let short = document.roots(|text| text.len() < LONG_PART);
+            short.chain(document.roots(|_| true)).find_map(|root| first(root, wanted))
+        };
         Self {
             indent: indentation(document).unwrap_or(TEMPLATE_INDENT),
             double_quotes: first(&|node| node.kind() == "string")

@@ -1,14 +1,18 @@
 //! A commit of a git repository, read without a checkout, from any number of threads.
 
 use std::collections::HashMap;
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, Mutex, RwLock};
 
 use anyhow::{Context, Result};
 use gix::objs::tree::Entry as GitEntry;
 use gix::objs::{FindExt, TreeRef};
 use gix::{ObjectId, Repository, ThreadSafeRepository};
+use gix_pack::cache::lru::StaticLinkedList;
 
 use super::{Entry, Error, SIZE_LIMIT, Tree};
+
+/// Enough for the small files that are deltas of each other, such as manifests.
+const DELTA_BASES_SIZE: usize = 256 << 10;
 
 pub struct Commit {
     repository: ThreadSafeRepository,
@@ -17,6 +21,8 @@ pub struct Commit {
     pub tag: Option<String>,
     pub tree: ObjectId,
     pub time: gix::date::Time,
+    /// Handles that no thread is using. Each remembers the bases of the deltas that it has resolved.
+    idle: Mutex<Vec<Repository>>,
     /// The directories that have been read, by path.
     dirs: RwLock<HashMap<String, Arc<[GitEntry]>>>,
 }
@@ -26,12 +32,32 @@ impl Commit {
         let bytes = load(&repository, id).with_context(|| format!("cannot read the commit {id}"))?;
         let commit = gix::objs::CommitRef::from_bytes(&bytes, id.kind())?;
         let (tree, time) = (commit.tree(), commit.time()?);
-        Ok(Self { repository: repository.into_sync(), id, tag, tree, time, dirs: RwLock::default() })
+        Ok(Self {
+            repository: repository.into_sync(),
+            id,
+            tag,
+            tree,
+            time,
+            idle: Mutex::default(),
+            dirs: RwLock::default(),
+        })
     }
 
     /// A handle for the calling thread. All handles share the open packs.
     pub fn repository(&self) -> Repository {
         self.repository.to_thread_local()
+    }
+
+    fn with_handle<T>(&self, read: impl FnOnce(&Repository) -> T) -> T {
+        let idle = self.idle.lock().unwrap().pop();
+        let handle = idle.unwrap_or_else(|| {
+            let mut handle = self.repository();
+            handle.objects.set_pack_cache(|| Box::new(StaticLinkedList::<64>::new(DELTA_BASES_SIZE)));
+            handle
+        });
+        let result = read(&handle);
+        self.idle.lock().unwrap().push(handle);
+        result
     }
 
     /// The tag, or else the abbreviated id.
@@ -53,7 +79,7 @@ impl Commit {
             _ => self.entry(dir)?.filter(|entry| entry.mode.is_tree()).map(|entry| entry.oid),
         };
         let Some(id) = id else { return Ok(Arc::default()) };
-        let bytes = load(&self.repository(), id)?;
+        let bytes = self.with_handle(|handle| load(handle, id))?;
         let entries: Arc<[_]> = TreeRef::from_bytes(&bytes, id.kind())?.into_owned().entries.into();
         self.dirs.write().unwrap().insert(dir.into(), entries.clone());
         Ok(entries)
@@ -85,11 +111,12 @@ impl Tree for Commit {
         if entry.mode.is_link() {
             return Err(Error::LinkLeadsOut { path: path.into() }.into());
         }
-        let repository = self.repository();
-        if repository.find_header(entry.oid).with_context(context)?.size() > SIZE_LIMIT {
-            return Err(Error::TooLarge { path: path.into() }.into());
-        }
-        load(&repository, entry.oid).map(Some).with_context(context)
+        self.with_handle(|handle| {
+            if handle.find_header(entry.oid).with_context(context)?.size() > SIZE_LIMIT {
+                return Err(Error::TooLarge { path: path.into() }.into());
+            }
+            load(handle, entry.oid).map(Some).with_context(context)
+        })
     }
 
     fn list(&self, dir: &str) -> Result<Vec<Entry>> {
