@@ -43,14 +43,14 @@ pub fn copy(commit: &Commit, dir: &Path) -> Result<()> {
     Ok(fs::rename(index, dir.join(format!("pack-{hash}.idx")))?)
 }
 
-/// What is packed already is copied as it is. Only loose objects, and deltas against an object
-/// outside the commit, are compressed anew. Returns where each one went.
+/// What is packed already is copied as it is. Loose objects, and deltas against an object
+/// outside the commit, are stored whole and not compressed. Returns where each one went.
 fn write_pack(source: Handle, objects: Vec<output::Count>, path: &Path) -> Result<Vec<input::Entry>> {
     let total = objects.len();
     let options = output::entry::iter_from_counts::Options {
         thread_limit: Some(threads()),
         chunk_size: OBJECTS_PER_SHARE,
-        compression: Compression::BEST_SPEED,
+        compression: Compression::NONE,
         ..Default::default()
     };
     let mut written = Vec::with_capacity(total);

@@ -60,7 +60,11 @@ impl<'a> Planner<'a> {
     pub fn plan(&'a self, fixes: &[&'a Recipe]) -> Result<Plan<'a>> {
         let ahead =
             || rayon::join(|| self.parse_ahead(fixes), || self.takes_companions().then(|| self.book.companions()));
-        let mut workspace = rayon::join(ahead, || self.workspace(fixes)).1?;
+        let workspace = rayon::join(ahead, || self.workspace(fixes)).1?;
+        rayon::join(|| self.steps(fixes, workspace), || self.takes_companions().then(|| self.read_ahead(fixes))).0
+    }
+
+    fn steps(&'a self, fixes: &[&'a Recipe], mut workspace: Workspace<'a>) -> Result<Plan<'a>> {
         let (mut steps, mut files) = (Vec::<Step>::new(), BTreeMap::new());
         for (index, (fix, parts)) in self.series(fixes).into_iter().enumerate() {
             let mut step = Step { fix, outcomes: vec![], failures: vec![], skipped: vec![], changes: vec![] };

@@ -51,6 +51,22 @@ impl<'a> Planner<'a> {
         });
     }
 
+    /// The same for the fixtures that companions search, while the code edits leave a core idle.
+    pub(super) fn read_ahead(&'a self, fixes: &[&'a Recipe]) {
+        let finder = Finder { planner: self, workspace: &Workspace::new(self.pristine) };
+        let is_selected =
+            |name: &String| fixes.iter().flat_map(|fix| self.book.parts_of(fix)).any(|part| part.name() == name);
+        let due = self.book.companions().iter().filter(|companion| companion.with.iter().all(is_selected));
+        for Task { edit, package } in due.flat_map(|companion| Task::all(&companion.edits, &[])) {
+            let Some(search) = edit.search() else { continue };
+            for document in finder.files(search, package).iter().flatten() {
+                if let Pattern::Site(site) = &search.pattern {
+                    site.roots(document).for_each(drop);
+                }
+            }
+        }
+    }
+
     fn code_tasks(&self, fixes: &[&'a Recipe], workspace: &Workspace<'a>) -> Vec<(&'a Recipe, Task<'a>)> {
         let recipes =
             self.series(fixes).into_iter().flat_map(|(fix, parts)| parts.into_iter().map(move |part| (fix, part)));

@@ -70,8 +70,9 @@ impl Cookbook {
 
     fn shelve(&mut self, top: Folder, folders: Vec<Folder>) -> Result<Shelf, Error> {
         let (series, mut recipes): (Series, _) = (top.parse(SERIES)?.unwrap_or_default(), vec![]);
-        for folder in folders {
-            let Some(manifest) = folder.parse::<Manifest>(MANIFEST)? else { continue };
+        let manifests: Vec<_> = folders.par_iter().map(|folder| folder.parse::<Manifest>(MANIFEST)).collect();
+        for (folder, manifest) in folders.into_iter().zip(manifests) {
+            let Some(manifest) = manifest? else { continue };
             if let Some(name) =
                 manifest.fact.keys().chain([&folder.name]).find(|name| !self.names.insert(name.to_string()))
             {

@@ -53,7 +53,7 @@ impl Edited {
 
     /// The document with its new text punctuated in `style`, and without its types if it is a build.
     pub fn fitted(self, style: Style, is_build: bool) -> Result<Document, Problem> {
-        if !self.document.is_code() {
+        if !self.document.is_code() || !is_build && style.punctuates_as_templates_do() {
             return Ok(self.document);
         }
         let mut fitter = Fitter { edited: &self, style, is_build, splices: vec![], statements: vec![], stock: vec![] };

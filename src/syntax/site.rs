@@ -73,13 +73,11 @@ impl Site {
     pub fn find(&self, document: &Document) -> Result<Vec<Hit>, Error> {
         let (mut hits, mut cursor) = (vec![], QueryCursor::new());
         cursor.set_max_start_depth(self.is_relaxed().then_some(0));
-        for root in self.roots(document) {
+        for start in self.roots(document).flat_map(|root| self.starts(root, document)) {
             let compiled = self.batch.compiled(document.grammar().unwrap_or(self.grammar))?;
-            for start in self.starts(root, document) {
-                let mut matches = cursor.matches(&compiled.query, start, document.text.as_bytes());
-                while let Some(found) = matches.next() {
-                    hits.extend(self.hit(compiled, found, document));
-                }
+            let mut matches = cursor.matches(&compiled.query, start, document.text.as_bytes());
+            while let Some(found) = matches.next() {
+                hits.extend(self.hit(compiled, found, document));
             }
         }
         hits.sort_by_key(|hit| (hit.site().start, hit.site().end));

@@ -53,6 +53,10 @@ impl<'a> Style<'a> {
         lines.collect::<Vec<_>>().join("\n")
     }
 
+    pub fn punctuates_as_templates_do(&self) -> bool {
+        !self.double_quotes && !self.semicolons
+    }
+
     /// The splice that gives `node` this style's quotes or semicolon, if it needs one.
     pub fn punctuate(&self, node: Node, document: &Document, is_new: impl Fn(Range<usize>) -> bool) -> Option<Splice> {
         if self.semicolons && takes_semicolon(node) && is_new(node.start_byte()..last_token(node).end_byte()) {
