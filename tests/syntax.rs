@@ -45,7 +45,7 @@ const STATEMENTS: [&str; 30] = [
 ];
 
 fn document(text: &str) -> Document {
-    Document::new("a.ts", text.into(), Encoding::default())
+    Document::new("a.ts", text, Encoding::default())
 }
 
 fn programs() -> impl Strategy<Value = String> {

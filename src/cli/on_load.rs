@@ -109,7 +109,7 @@ fn remembered(home: &Home) -> Option<Selection> {
 
 /// One of our commands for `home`, to paste.
 pub fn command(verb: &str, home: &Path) -> String {
-    let given = Some(home.as_os_str()).filter(|_| !is_usual(home));
+    let given = (!is_usual(home)).then_some(home.as_os_str());
     shell::command(verb.split(' ').chain(["--on-load"]).map(OsStr::new).chain(given))
 }
 
@@ -167,7 +167,7 @@ fn write_start(out: &mut fmt::Formatter, start: &Start) -> fmt::Result {
     };
     let profile = start.profile.as_ref().map(|profile| format!(", profile {profile}")).unwrap_or_default();
     writeln!(out, "  {style}{verdict:10}{style:#} {when}{profile}")?;
-    let only = Some(format!("only {}", start.fixes.join(", "))).filter(|_| !start.fixes.is_empty());
+    let only = (!start.fixes.is_empty()).then(|| format!("only {}", start.fixes.join(", ")));
     let details = start.problem.iter().flat_map(|problem| only.iter().chain([problem]));
     details.into_iter().try_for_each(|detail| writeln!(out, "{:13}{detail}", ""))
 }

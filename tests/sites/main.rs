@@ -81,7 +81,7 @@ fn each_query_matches_exactly_the_marked_places() {
         for Case { title, marked } in cases {
             let document = document(site, marked.replace(['«', '»'], ""));
             assert!(errors(document.root().unwrap()).is_empty(), "{}: {title}", site.name);
-            let mut text = document.text.clone();
+            let mut text = document.text.to_string();
             for range in found(site, &document).into_iter().rev() {
                 text.insert(range.end, '»');
                 text.insert(range.start, '«');
@@ -109,7 +109,7 @@ fn layout_and_comments_never_change_what_matches() {
             let (gaps, expected) = (gaps(&clean), found(site, &clean));
             let fillers = prop::collection::vec(prop::sample::select(noise.to_vec()), gaps.len());
             let outcome = runner(24).run(&fillers, |fillers| {
-                let mut text = clean.text.clone();
+                let mut text = clean.text.to_string();
                 gaps.iter().zip(&fillers).rev().for_each(|(at, filler)| text.insert_str(*at, filler));
                 let moved = |start: usize| {
                     start

@@ -68,4 +68,4 @@ class Overlay {
   }
 }
 
-module.exports = { Overlay }
+exports.Overlay = Overlay

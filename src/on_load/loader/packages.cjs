@@ -159,4 +159,8 @@ function filesOf({ dir }) {
   return ['package.json', ...code.sort()].map(path => [path, readFileSync(join(dir, path))])
 }
 
-module.exports = { IS_PACKED, Packages, filesOf, manifestIn, realPath }
+exports.IS_PACKED = IS_PACKED
+exports.Packages = Packages
+exports.filesOf = filesOf
+exports.manifestIn = manifestIn
+exports.realPath = realPath

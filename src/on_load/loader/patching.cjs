@@ -123,4 +123,5 @@ function failed(error) {
   return { fixes: [], problem: String(error instanceof Error ? error.message : error).replace(/\n.*/s, '') }
 }
 
-module.exports = { Patching, failed }
+exports.Patching = Patching
+exports.failed = failed

@@ -117,4 +117,4 @@ function asText(files) {
   return Object.fromEntries(files.map(([path, bytes]) => [path, String(bytes)]))
 }
 
-module.exports = { Planner }
+exports.Planner = Planner

@@ -79,4 +79,7 @@ function modified(path) {
   return stats ? Number(stats.mtimeMs) : null
 }
 
-module.exports = { Cache, modified, nameFor, shelve }
+exports.Cache = Cache
+exports.modified = modified
+exports.nameFor = nameFor
+exports.shelve = shelve

@@ -141,4 +141,4 @@ function loader(readSettings) {
   return (ctx, trial) => (trial ? attempt(ctx, () => readSettings(ctx), trial) : patch(ctx, () => readSettings(ctx)))
 }
 
-module.exports = { loader }
+exports.loader = loader

@@ -107,12 +107,28 @@ fn a_fix_that_does_not_fit_is_absent_as_a_whole_and_the_rest_is_used() {
     assert!(matches!(started.warnings()[..], [only] if only.contains("only partly patched: misfit")));
 }
 
+/// With a recipe in `mine` that fits, and whose `import` fails.
+fn with_breaking_recipe(import: &str) -> World {
+    let (world, (fits, _)) = (world(), MISFIT.rsplit_once("[[edit]]").unwrap());
+    world.write("mine/breaks/fix.toml", format!("{fits}import = ['{import}']"));
+    world
+}
+
 #[test]
 #[ignore = "needs the builds that .ci/run installs"]
-fn patched_code_that_does_not_load_costs_one_start() {
-    let world = world();
-    let (fits, _) = MISFIT.rsplit_once("[[edit]]").unwrap();
-    world.write("mine/breaks/fix.toml", format!("{fits}import = ['noSuchExport from node:path']"));
+fn patched_code_that_does_not_load_fails_the_trial_and_costs_no_start() {
+    for (dsh, import) in [(RC8, "noSuchExport from node:path"), (PACKED_0_2_1, "anything from no-such-package")] {
+        let world = with_breaking_recipe(import);
+        let apply = format!("apply --on-load --patches mine --installed {}", build(dsh).display());
+        world.run(&apply).exits(1).says(&["unpatched", "the patched code did not load"]);
+        start(&world, build(dsh)).is_stock_and_says_once("the patched code did not load");
+    }
+}
+
+#[test]
+#[ignore = "needs the builds that .ci/run installs"]
+fn with_no_trial_such_code_costs_one_start() {
+    let world = with_breaking_recipe("noSuchExport from node:path");
     world.run("apply --on-load --patches mine").exits(1);
     for dsh in [RC8, PACKED_0_2_1] {
         Ran::of(command(&world, build(dsh), NOBODY).args(["--profile", "headless"]))
