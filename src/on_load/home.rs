@@ -10,9 +10,10 @@ use super::Error;
 use super::folder::{self, Contents, Settings};
 use super::patch_list::Fault;
 use super::rows::{self, Rows, quoted};
+use crate::dsh;
 use crate::recipe::{Choice, Cookbook};
+use crate::store;
 use crate::tree::unless_missing;
-use crate::{dsh, store};
 
 const PATCH_FILE: &str = "cordis.patch.yml";
 const FOLDER: &str = "corepatch";

@@ -209,7 +209,7 @@ impl Observed {
     }
 
     pub fn is_refusal(&self) -> bool {
-        self.text.starts_with("Error: ") && !DENIAL.is_match(&self.text)
+        self.text.starts_with("Error: ") && !DENIAL.is_match(&self.text) && with_backend(&self.text).is_ok()
     }
 
     pub fn was_refused(&self) -> Check {

@@ -52,7 +52,7 @@ fn a_changed_recipe_is_outdated_until_it_is_applied_again() {
     world.run("status --patches my-patches --checkout src --check").exits(1).says(&["outdated"]);
     world.run("apply --patches my-patches --checkout src").exits(0);
     world.run("status --patches my-patches --checkout src --check").exits(0);
-    world.run("apply --checkout src").exits(0).says(&["Removed log-escalations"]);
+    world.run("apply --checkout src --defaults").exits(0).says(&["Removed log-escalations"]);
 }
 
 #[test]
@@ -105,9 +105,9 @@ fn a_recipe_cannot_write_outside_the_target() {
 
 #[test]
 fn an_unsound_result_is_refused() {
-    let overlapping = "text = \"export function\"\nreplace = \"function\"\n[[edit]]\nwhy = \"again\"\npackage = \"tool-bash\"\ntext = \"function apply\"\nremove = \"site\"";
+    let overlapping = "text = \"export function apply\"\nreplace = \"function apply\"\n[[edit]]\nwhy = \"again\"\npackage = \"tool-bash\"\ntext = \"function apply\"\nremove = \"site\"";
     for (edit, cause) in [
-        ("text = \"export function\"\nbefore = \"mine(( \"", "would no longer parse"),
+        ("text = \"export function apply\"\nbefore = \"mine(( \"", "would no longer parse"),
         (overlapping, "two edits change the same text"),
     ] {
         with_recipe(edit).run("diff --checkout src --patches mine").exits(3).says(&[cause, BASH]);

@@ -1,5 +1,6 @@
 // What one DSH gets in one profile: a plan for its install, and for each other copy of a package that it loads.
 
+const { writeFileSync } = require('node:fs')
 const { dirname, join } = require('node:path')
 const { fileURLToPath, pathToFileURL } = require('node:url')
 const { Overlay } = require('./overlay.cjs')
@@ -60,12 +61,16 @@ class Patching {
     tell(this.outcome)
   }
 
-  /** Loads the install's patched packages as a start would, for a trial. */
-  tryOut() {
+  /**
+   * Loads the install's patched packages as a start would, for a trial.
+   * @param {string} importer An ES module to write, since a single executable's `require` passes by the hooks.
+   */
+  tryOut(importer) {
+    const urls = this.#installed.map(({ dir }) => pathToFileURL(join(dir, 'lib', 'index.js')).href)
+    writeFileSync(importer, urls.filter(url => this.overlay.has(url)).map(url => `import ${JSON.stringify(url)}\n`).join(''))
     this.overlay.serve(() => {})
-    const entries = this.#installed.filter(({ forBrowser }) => !forBrowser).map(({ dir }) => join(dir, 'lib', 'index.js'))
     try {
-      for (const path of entries) if (this.overlay.has(pathToFileURL(path).href)) require(path)
+      require(importer)
     } catch (error) {
       // Only `import` can load such a module, and a trial cannot wait for that.
       if (Object(error).code !== 'ERR_REQUIRE_ASYNC_MODULE') return this.#withdraw(error)

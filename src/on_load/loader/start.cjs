@@ -127,7 +127,7 @@ function attempt(ctx, readSettings, { profiles, report }) {
   }
   const ofProfiles = profiles.map(profile => recordOf(profile, patching => patching.outcome))
   // Last, since modules that are loaded cannot be planned for again.
-  const ofInstall = recordOf(fileURLToPath(ctx.baseUrl), patching => patching.tryOut())
+  const ofInstall = recordOf(fileURLToPath(ctx.baseUrl), patching => patching.tryOut(`${report}.mjs`))
   writeFileSync(report, JSON.stringify([ofInstall, ...ofProfiles]))
   process.exit(0)
 }

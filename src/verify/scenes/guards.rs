@@ -28,7 +28,8 @@ pub fn web_card(play: &Play) -> Check {
 pub fn other_null(play: &Play) -> Check {
     let (mut chat, shell) = (play.open(WORKSPACE)?, play.dsh.composition.shell());
     for (tool, field) in [(shell, "workdir"), (shell, "timeoutMs"), ("edit", "replace_all")] {
-        for mut fields in [json!({}), fields((), ())] {
+        // Where the two nulls are refused themselves, that is the refusal.
+        for mut fields in [json!({})].into_iter().chain(play.contract.has("accept-redundant").then(|| fields((), ()))) {
             fields[field] = Value::Null;
             let observed = trial::make_one(&mut chat, tool, &fields, Place::Workspace)?;
             let code = observed.record.code.as_deref().unwrap_or("no code");
