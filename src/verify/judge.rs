@@ -30,8 +30,10 @@ impl<'a> Judge<'a> {
         let has_words = is_denied && !(self.setting.code_mode && is_shell(self.observed.trial.tool));
         // A plain call is made after the grants.
         let follows_grants = self.request == Request::Plain && !self.setting.policy.grantable().is_empty();
+        let has_default_reason = matches!(self.request, Request::Wider(..)) && reason_in(self.fields).is_empty();
         [
             Some((self.request.rule(), outcome.clone())),
+            has_default_reason.then(|| (Rule::Unreasoned, outcome.clone())),
             follows_grants.then_some((Rule::Granted, outcome)),
             Some((Rule::Log, self.is_logged_as_sent())),
             is_refused.then(|| self.keeps_code()).flatten().map(|check| (Rule::Codes, check)),
