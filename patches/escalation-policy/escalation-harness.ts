@@ -58,7 +58,7 @@ export async function compose(options: { approval?: false; answer?: () => Approv
   onTestFinished(() => rm(cwd, { recursive: true }))
   const ctx = new Context()
   await ctx.plugin(SystemPrompt)
-  await ctx.plugin(ToolRuntime, { mode: options.tools ?? 'native' })
+  const registryFiber = await ctx.plugin(ToolRuntime, { mode: options.tools ?? 'native' })
   const policyFiber = await ctx.plugin(SandboxPolicyService, { workspaceRoot: cwd })
   await ctx.plugin(FencedFileSystem, { cwd })
   if (options.approval !== false) await ctx.plugin(ApprovalService)
@@ -76,5 +76,5 @@ export async function compose(options: { approval?: false; answer?: () => Approv
     const { content } = await call(agent, 'write', { file_path: 'a.txt', content: 'a', ...fields })
     return content.map(block => block.type === 'text' ? block.text : '').join('')
   }
-  return { ctx, policyFiber, toolsFiber, prompts, modes: (ctx.fs as FencedFileSystem).modes, call, write }
+  return { ctx, policyFiber, registryFiber, toolsFiber, prompts, modes: (ctx.fs as FencedFileSystem).modes, call, write }
 }

@@ -66,9 +66,9 @@ describe('the escalation fields in an assembly', () => {
     expect((await shown(ctx, agentAt())).modes).toBeUndefined()
   })
 
-  it('are not named in the policy text when no tool has them', async () => {
-    const { ctx, toolsFiber } = await compose()
-    await toolsFiber.dispose()
+  it.each(['toolsFiber', 'registryFiber'] as const)('are not named in the policy text once %s is disposed', async (key) => {
+    const { ctx, [key]: fiber } = await compose()
+    await fiber.dispose()
     const { contexts } = await ctx.systemPrompt.assemble({ agent: agentAt('workspace-write') })
     expect(contexts.find(({ name }) => name === 'sandbox:policy')?.text).toMatch(/also be writable\.$/)
   })
