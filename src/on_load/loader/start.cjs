@@ -51,8 +51,7 @@ class Start {
     if (!require('node:module').registerHooks) throw new Error(`Node ${process.version} has no module hooks`)
     if (entryScript().endsWith('.ts')) throw new Error('it runs from its TypeScript source, which takes --checkout')
     const patching = new Patching(settings, cli, this.#profile)
-    const loaded = Map.prototype.keys.call(this.#ctx.loader.internal?.loadCache ?? new Map())
-    const missed = [...loaded].find(url => patching.overlay.has(url))
+    const missed = this.#loaded().find(url => patching.overlay.has(url))
     if (missed) throw new Error(`it loaded ${fileURLToPath(missed)} before it came to our rows`)
     return patching
   }
@@ -72,10 +71,17 @@ class Start {
     console.error(`dsh-corepatch: DSH runs ${state}: ${outcome.problem}. See \`dsh-corepatch status --on-load\`.`)
   }
 
+  /** @returns {string[]} The URL of each module so far. */
+  #loaded() {
+    return [...Map.prototype.keys.call(this.#ctx.loader.internal?.loadCache ?? new Map())]
+  }
+
   /** @returns {string} The folder of DSH's command-line package. */
   #identify() {
     const anchor = this.#ctx.get('profileContext')?.installAnchor
-    const cli = anchor ? realPath(dirname(anchor)) : dirname(dirname(entryScript()))
+    // Releases without that service may be started by a script that imports their command line.
+    const bin = this.#loaded().findLast(url => url.endsWith('/lib/bin.js'))
+    const cli = anchor ? realPath(dirname(anchor)) : dirname(dirname(bin ? fileURLToPath(bin) : entryScript()))
     this.#stamp(this.#facts.dsh)
     this.#facts.version = manifestIn(cli).version ?? null
     return cli

@@ -245,3 +245,16 @@ fn the_npm_install_passes_every_row_and_is_not_written_to() {
     world.run("verify --on-load --installed dsh").exits(0).says(&[" passed, 0 failed"]);
     assert_eq!(stamps(), stock);
 }
+
+#[test]
+#[ignore = "needs the builds that .ci/run installs"]
+fn a_script_that_imports_the_command_line_starts_a_patched_dsh() {
+    let world = with_loader();
+    world.write("bootstrap.mjs", format!("await import({:?})", build(RC8).canonicalize().unwrap()));
+    start_with(|model| {
+        let mut node = command(&world, "node", model);
+        node.arg("bootstrap.mjs");
+        node
+    })
+    .is_patched();
+}
