@@ -51,7 +51,7 @@ large_installs() {
     # Renamed, so that the copies are code but not sites.
     for copy in {1..9}; do
       sed -E "/^(import|export) /d; s/\b([a-z]+[A-Z]\w*|[A-Z]\w+|render|get|sandbox_permissions)\b/\1_$copy/g
-        s/(sandbox:policy|system-prompt)/\1$copy/g" "app/$file"
+        s/(sandbox:policy|system-prompt|[Ee]scalat)/\1$copy/g" "app/$file"
     done >>"long/$file"
   done
 }

@@ -149,7 +149,7 @@ impl Target {
             let subject = subject?;
             subject.require_originals()?;
             subject.plan(&self.chosen.fixes(), &mut summary)?;
-            for mut site in subject.planner().locate(&self.chosen.fixes())? {
+            for mut site in subject.planner().locate(&self.chosen.fixes(), |_| true)? {
                 site.place.file = subject.survey.unit.label(&site.place.file);
                 sites.push(site);
             }

@@ -1,5 +1,7 @@
 //! Planning on a commit, which becomes the base of a series.
 
+use std::mem::ManuallyDrop;
+
 use anyhow::Result;
 
 use super::probe::Prober;
@@ -65,12 +67,13 @@ impl<'a> Base<'a> {
     /// The sites that were found, and whether that is all of them.
     pub fn locate(&self) -> Result<(Vec<Located>, Result<()>)> {
         self.attempt(|planner, _, summary| {
-            Ok((planner.locate(&self.fixes)?, summary.require_fit(|| planner.fitting(&self.fixes))))
+            Ok((planner.locate(&self.fixes, |_| true)?, summary.require_fit(|| planner.fitting(&self.fixes))))
         })
     }
 
     fn attempt<T>(&self, then: impl FnOnce(&Planner, &Plan, Summary) -> Result<T>) -> Result<T> {
-        let files = Pristine::new(&self.commit);
+        // The process is about to end, and freeing the trees would take a twentieth of its time.
+        let files = ManuallyDrop::new(Pristine::new(&self.commit));
         if let Some(path) = self.patched_file(&files)? {
             return Err(AlreadyPatched { revision: self.commit.name(), path }.into());
         }

@@ -20,12 +20,14 @@ pub struct Located {
 
 impl<'a> Planner<'a> {
     /// The sites that the code edits change or rely on, as far as the target has them.
-    pub fn locate(&'a self, fixes: &[&'a Recipe]) -> Result<Vec<Located>> {
+    pub fn locate(&'a self, fixes: &[&'a Recipe], is_wanted: impl Fn(&Site) -> bool) -> Result<Vec<Located>> {
         let workspace = self.workspace(fixes)?;
         let (finder, mut located) = (Finder { planner: self, workspace: &workspace }, vec![]);
         for (fix, task) in self.code_tasks(fixes, &workspace) {
-            let is_needed = finder.is_needed(&task.edit.guards, task.package)?;
-            for (site, search, package) in searches(task).filter(|_| is_needed) {
+            for (site, search, package) in searches(task).filter(|(site, ..)| is_wanted(site)) {
+                if !finder.is_needed(&task.edit.guards, task.package)? {
+                    break;
+                }
                 located.extend(finder.find(search, package)?.iter().map(|(document, hit)| Located {
                     fix: fix.name().into(),
                     site: site.name.clone(),
