@@ -114,7 +114,12 @@ class Packages {
    * @param {string} dir
    */
   at(name, dir) {
-    return this.#others.has(name) ? undefined : this.#read(name, dir).found
+    return this.mayRead(name) ? this.#read(name, dir).found : undefined
+  }
+
+  /** @param {string} name */
+  mayRead(name) {
+    return !this.#others.has(name)
   }
 
   /** @param {string} modules */

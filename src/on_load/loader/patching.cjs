@@ -97,9 +97,12 @@ class Patching {
    * @returns {boolean} Whether the outcome still holds.
    */
   #meet(url) {
-    const [folder, name = ''] = /^file:.*\/node_modules\/(@[^/]+\/[^/]+)(?=\/lib\/)/.exec(url) ?? []
-    if (!folder || !name.startsWith(`${this.#packages.scope}/`)) return true
-    const dir = fileURLToPath(folder)
+    // This runs for each of DSH's thousand modules, so the cheapest tests come first.
+    const at = url.lastIndexOf('/node_modules/') + '/node_modules/'.length
+    if (!url.startsWith(`${this.#packages.scope}/`, at)) return true
+    const name = url.slice(at, url.indexOf('/', at + this.#packages.scope.length + 1))
+    if (!this.#packages.mayRead(name) || !url.startsWith('file:') || !url.startsWith('/lib/', at + name.length)) return true
+    const dir = fileURLToPath(url.slice(0, at + name.length))
     const found = this.#planned.has(dir) ? undefined : this.#packages.at(name, dir)
     if (!found || this.#planned.has(found.dir)) return true
     this.#planned.add(found.dir)
