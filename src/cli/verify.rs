@@ -97,7 +97,7 @@ pub fn judge(patches: &[PathBuf], args: &Args, printer: Printer) -> Result<Exit>
 fn read_files(target: &TargetArgs, install: &Install, request: &Request) -> Result<(Vec<String>, Copies)> {
     let own = target.open(target.checkout.is_none().then_some(install), request, Purpose::Read);
     let (fixes, own) =
-        match own.map(Target::without_profiles).and_then(|own| Ok((own.expected_fixes()?, own.status()?))) {
+        match own.map(Target::without_profiles).and_then(|own| Ok((own.expected_fixes(request)?, own.status()?))) {
             Err(error) if !matches!(error.downcast_ref(), Some(in_place::Error::StaleChoice(_))) => {
                 (request.resolve(None)?.names(), Status::default())
             }

@@ -23,7 +23,7 @@ pub struct Selection {
 pub struct Request {
     pub book: Arc<Cookbook>,
     given: Selection,
-    ignores_memory: bool,
+    pub(super) ignores_memory: bool,
 }
 
 /// A valid selection, with its recipes loaded.

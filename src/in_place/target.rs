@@ -122,9 +122,10 @@ impl Target {
     }
 
     /// The fixes by which a run of this DSH is judged: the chosen ones and, unless flags chose, any other that it has.
-    pub fn expected_fixes(&self) -> Result<Vec<String>> {
+    pub fn expected_fixes(&self, request: &Request) -> Result<Vec<String>> {
         let Status { fixes, selected, .. } = self.status()?;
-        let is_open = self.chosen.remembered || self.chosen.selection == Selection::default();
+        let is_open =
+            !request.ignores_memory && (self.chosen.remembered || self.chosen.selection == Selection::default());
         let expected = fixes.into_iter().filter(|fix| selected.contains(&fix.name) || is_open && fix.is_in_place());
         Ok(expected.map(|fix| fix.name).collect())
     }

@@ -35,7 +35,7 @@ fn assert_session(name: &str, world: &World, lines: &[&str]) {
         let stderr: String = stderr.lines().map(|line| format!("2> {line}\n")).collect();
         session += &format!("$ dsh-corepatch {line}\n{stdout}{stderr}[exit {}]\n\n", code.unwrap());
     }
-    let session = session.replace(BINARY, "dsh-corepatch").replace(world.path("").to_str().unwrap(), "/work/");
+    let session = session.replace(BINARY, "dsh-corepatch").replace(world.path("").to_str().unwrap(), "/world/");
     let ids = Regex::new(r"\b[0-9a-f]{40}\b|\b[0-9a-f]{12}\b").unwrap();
     insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
         insta::assert_snapshot!(name, ids.replace_all(&session, "<id>"));
