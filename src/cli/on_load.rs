@@ -68,12 +68,9 @@ pub fn revert(target: &TargetArgs, printer: Printer) -> Result<Exit> {
 }
 
 pub fn plan(PlanArgs { patches }: &PlanArgs) -> Result<Exit> {
-    let book: &'static Cookbook = Box::leak(Box::new(Cookbook::load(patches)?));
-    // The queries compile while the request is being read.
-    std::thread::spawn(|| book.sites().warm_up());
-    let mut request = vec![];
+    let (book, mut request) = (Cookbook::load(patches)?, vec![]);
     io::stdin().read_to_end(&mut request)?;
-    print::verbatim(&serde_json::to_vec(&on_load::answer(book, &request)?)?).map(|()| Exit::Done)
+    print::verbatim(&serde_json::to_vec(&on_load::answer(&book, &request)?)?).map(|()| Exit::Done)
 }
 
 fn home_of(target: &TargetArgs) -> Result<Home> {

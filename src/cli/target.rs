@@ -24,12 +24,8 @@ pub struct BaseNote {
 }
 
 impl Job {
-    /// For a command that plans: the queries compile while the target is being opened.
     pub fn request(&self, patches: &[PathBuf]) -> Result<Request> {
-        let request = Request::new(&self.choice, patches, self.defaults)?;
-        let book = request.book.clone();
-        std::thread::spawn(move || book.sites().warm_up());
-        Ok(request)
+        Request::new(&self.choice, patches, self.defaults)
     }
 }
 

@@ -22,7 +22,7 @@ pub fn files(planner: &Planner, base: &Commit, plan: &Plan, summary: &Summary) -
     }
     // The sites of the fixes that are not selected also show what this release does wrong, and what it has mended.
     let built_in = Vec::from_iter(planner.book.fixes().filter(|fix| fix.is_built_in));
-    let located = planner.locate(&built_in, |site| TEMPLATES.iter().any(|(_, text)| text.contains(&site.name)))?;
+    let located = planner.locate(&built_in, |site| TEMPLATES.iter().any(|(_, text)| text.contains(site.name())))?;
     // The pin's gates were run on its tag with all the default fixes, and say nothing of any other series.
     let is_as_verified = planner.book.is_default_series(&fixes) && summary.skipped.is_empty();
     let verified = PIN.of(base).filter(|pinned| pinned.status == TagStatus::Verified && is_as_verified);

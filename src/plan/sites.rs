@@ -30,7 +30,7 @@ impl<'a> Planner<'a> {
                 }
                 located.extend(finder.find(search, package)?.iter().map(|(document, hit)| Located {
                     fix: fix.name().into(),
-                    site: site.name.clone(),
+                    site: site.name().into(),
                     place: Excerpt::new(document, hit.site()),
                 }));
             }

@@ -10,7 +10,7 @@ use super::folder::Folder;
 use super::manifest::{Companions, Manifest, Series};
 use super::reader::Reader;
 use super::{Companion, Cookbook, Error, Recipe};
-use crate::syntax::{Site, Sites};
+use crate::syntax::Site;
 
 const SERIES: &str = "series.toml";
 const MANIFEST: &str = "fix.toml";
@@ -27,8 +27,8 @@ impl Cookbook {
     /// The built-in recipes, followed by the user's own.
     pub fn load(user_dirs: &[impl AsRef<Path>]) -> Result<Self> {
         let (top, folders) = Folder::built_in();
-        let mut book =
-            Self { sites: Sites::proven(folders.iter().flat_map(Folder::sites).collect()), ..Self::default() };
+        let sites = folders.iter().flat_map(Folder::sites).map(|file| (file.name.clone(), Site::proven(file).into()));
+        let mut book = Self { sites: sites.collect(), ..Self::default() };
         let mut shelves = vec![book.shelve(top, folders)?];
         for dir in user_dirs {
             let (top, folders) = Folder::on_disk(dir.as_ref())?;
@@ -63,7 +63,7 @@ impl Cookbook {
             let problem = format!("there is already a site named `{}`", file.name);
             let (taken, site) = (Error::Faulty { file: file.path.clone(), line: 1, problem }, Site::exact(file));
             site.check()?;
-            self.sites.add(site).then_some(()).ok_or(taken)?;
+            self.sites.insert(site.name().into(), site.into()).map_or(Ok(()), |_| Err(taken))?;
         }
         Ok(())
     }

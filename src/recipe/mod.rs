@@ -10,7 +10,7 @@ mod reader;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
-use crate::syntax::Sites;
+use crate::syntax::{Site, Sites};
 pub use choice::Choice;
 pub use edit::{Action, Companion, Condition, Contents, Count, Edit, Guard, Leftover, Search, Step};
 use folder::Folder;
@@ -94,8 +94,8 @@ pub struct Cookbook {
 }
 
 impl Cookbook {
-    pub fn sites(&self) -> &Sites {
-        &self.sites
+    pub fn sites(&self) -> impl Iterator<Item = &Site> {
+        self.sites.values().map(AsRef::as_ref)
     }
 
     pub fn recipe(&self, name: &str) -> Option<&Recipe> {

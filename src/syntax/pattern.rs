@@ -64,7 +64,9 @@ impl Pattern {
 impl std::fmt::Display for Pattern {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
-            Self::Site(site) => write!(out, "the site `{}` ({})", site.name, site.description().trim_end_matches('.')),
+            Self::Site(site) => {
+                write!(out, "the site `{}` ({})", site.name(), site.description().trim_end_matches('.'))
+            }
             Self::Text(text) | Self::Word(text) => write!(out, "the text {text:?}"),
             Self::Regex(regex) => write!(out, "the pattern /{regex}/"),
             Self::File => write!(out, "the file"),

@@ -1,21 +1,35 @@
-//! The query predicates that tree-sitter leaves to its host. They look at tokens, never at
+//! The predicates of a query. Those that tree-sitter leaves to its host look at tokens, never at
 //! layout or comments, and supply the "somewhere inside" that its patterns cannot express.
 
 use std::iter::successors;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use memchr::memmem;
-use tree_sitter::{Node, QueryMatch, QueryPredicate, QueryPredicateArg};
+use regex::Regex;
+use tree_sitter::Node;
 
 use super::Document;
 
+/// The nodes of one match, by capture name.
+pub type Captures<'a> = Vec<(&'a str, Node<'a>)>;
+
+pub enum Argument {
+    Capture(String),
+    Word(String),
+}
+
 pub struct Predicate {
-    subject: u32,
+    subject: String,
     negated: bool,
     test: Test,
 }
 
 enum Test {
+    /// The node's text is one of the words.
+    AnyOf(Vec<String>),
+    /// Compiled on first use, since most runs never get this far in most rules.
+    Matches(String, OnceLock<Regex>),
     /// One of the words is a token of the node.
     Mentions(Vec<String>),
     /// One of the words is a token in the head of an enclosing construct.
@@ -27,42 +41,63 @@ enum Test {
     /// The node is a list of this many elements.
     Length(usize),
     /// Giving the node, a parameter, this name would not change the meaning of `body`.
-    Renamable { body: u32, name: String },
+    Renamable { body: String, name: String },
 }
 
 impl Predicate {
-    pub fn parse(written: &QueryPredicate) -> Result<Self, String> {
-        use QueryPredicateArg::{Capture, String as Word};
-        let unknown = || format!("#{} is not a predicate, or not with these arguments", written.operator);
-        let [Capture(subject), rest @ ..] = &*written.args else { return Err(unknown()) };
+    pub fn parse(operator: &str, arguments: &[Argument]) -> Result<Self, String> {
+        use Argument::{Capture, Word};
+        let unknown = || format!("#{operator} is not a predicate, or not with these arguments");
+        let [Capture(subject), rest @ ..] = arguments else { return Err(unknown()) };
         let words = || {
             rest.iter()
-                .map(|arg| if let Word(word) = arg { Ok(word.to_string()) } else { Err(unknown()) })
+                .map(|arg| if let Word(word) = arg { Ok(word.clone()) } else { Err(unknown()) })
                 .collect::<Result<_, _>>()
         };
-        let positive = written.operator.strip_prefix("not-");
-        let test = match (positive.unwrap_or(&written.operator), rest) {
+        let positive = operator.strip_prefix("not-");
+        let test = match (positive.unwrap_or(operator), rest) {
+            ("eq?", [_]) | ("any-of?", [_, ..]) => Test::AnyOf(words()?),
+            ("match?", [Word(regex)]) => Test::Matches(regex.clone(), OnceLock::new()),
             ("mentions?", [_, ..]) => Test::Mentions(words()?),
             ("in?", [_, ..]) => Test::In(words()?),
             ("sees?", [_, ..]) => Test::Sees(words()?),
             ("first?", []) => Test::First,
             ("length?", [Word(length)]) => Test::Length(length.parse().map_err(|_| unknown())?),
-            ("renamable?", [Capture(body), Word(name)]) => Test::Renamable { body: *body, name: name.to_string() },
+            ("renamable?", [Capture(body), Word(name)]) => Test::Renamable { body: body.clone(), name: name.clone() },
             _ => return Err(unknown()),
         };
-        Ok(Self { subject: *subject, negated: positive.is_some(), test })
+        Ok(Self { subject: subject.clone(), negated: positive.is_some(), test })
     }
 
-    pub fn holds(&self, found: &QueryMatch, document: &Document) -> bool {
-        found.nodes_for_capture_index(self.subject).all(|node| self.test.passes(node, found, document) != self.negated)
+    pub fn holds(&self, captures: &Captures, document: &Document) -> bool {
+        named(captures, &self.subject).all(|node| self.test.passes(node, captures, document) != self.negated)
+    }
+
+    /// False only if the predicate can hold nowhere in a statement with this text.
+    pub fn may_hold_in(&self, text: &str) -> bool {
+        match &self.test {
+            Test::AnyOf(words) | Test::Mentions(words) | Test::In(words) | Test::Sees(words) if !self.negated => {
+                words.iter().any(|word| text.contains(word))
+            }
+            _ => true,
+        }
     }
 }
 
+fn named<'a>(captures: &Captures<'a>, name: &str) -> impl Iterator<Item = Node<'a>> {
+    captures.iter().filter(move |(own, _)| *own == name).map(|(_, node)| *node)
+}
+
 impl Test {
-    fn passes(&self, node: Node, found: &QueryMatch, document: &Document) -> bool {
+    fn passes(&self, node: Node, captures: &Captures, document: &Document) -> bool {
         let mentions = |node: Node, word: &str| tokens(document, node.byte_range(), word).next().is_some();
         let mentions_any = |node: Node, words: &[String]| words.iter().any(|word| mentions(node, word));
         match self {
+            Self::AnyOf(words) => words.iter().any(|word| document.source(node) == word),
+            Self::Matches(source, regex) => {
+                let compile = || Regex::new(source).expect("the tests have tree-sitter compile each built-in query");
+                regex.get_or_init(compile).is_match(document.source(node))
+            }
             Self::Mentions(words) => mentions_any(node, words),
             Self::In(words) => {
                 lineage(node).filter_map(|(parent, child)| head(parent, child)).any(|head| mentions_any(head, words))
@@ -77,10 +112,7 @@ impl Test {
             Self::Length(length) => elements(node).len() == *length,
             Self::Renamable { body, name } => {
                 let current = document.source(node);
-                current == name
-                    || found
-                        .nodes_for_capture_index(*body)
-                        .all(|body| !mentions(body, current) && !mentions(body, name))
+                current == name || named(captures, body).all(|body| !mentions(body, current) && !mentions(body, name))
             }
         }
     }

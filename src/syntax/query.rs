@@ -1,63 +1,48 @@
-//! Several sites compiled as one query, since most of the cost is per query and not per pattern.
+//! A query as tree-sitter compiles it.
 
-use std::sync::OnceLock;
+use tree_sitter::{
+    CaptureQuantifier, Node, Query, QueryCursor, QueryError, QueryErrorKind, QueryPredicate, QueryPredicateArg,
+    StreamingIterator,
+};
 
-use tree_sitter::{CaptureQuantifier, Query, QueryError, QueryErrorKind};
-
-use super::predicate::Predicate;
-use super::{Error, Grammar, SITE, SiteFile, line_number};
-
-/// The queries of some sites, compiled for a grammar on its first use.
-pub struct Batch {
-    members: Vec<SiteFile>,
-    compiled: [OnceLock<Result<Compiled, Error>>; 3],
-}
+use super::predicate::{Argument, Captures, Predicate};
+use super::{Document, Error, Grammar, SITE, SiteFile, line_number};
 
 pub struct Compiled {
-    pub query: Query,
-    /// By pattern index: the site's name and the pattern's predicates.
-    pub patterns: Vec<(String, Vec<Predicate>)>,
+    query: Query,
+    /// By pattern index.
+    predicates: Vec<Vec<Predicate>>,
+    /// A wildcard matches comments too, which is meant only by a query that names them.
+    names_comments: bool,
 }
 
-impl Batch {
-    pub fn new(members: Vec<SiteFile>) -> Self {
-        Self { members, compiled: Default::default() }
-    }
-
-    pub fn compiled(&self, grammar: Grammar) -> Result<&Compiled, Error> {
-        self.compiled[grammar as usize].get_or_init(|| self.compile(grammar)).as_ref().map_err(Clone::clone)
-    }
-
-    fn compile(&self, grammar: Grammar) -> Result<Compiled, Error> {
-        let source: String = self.members.iter().flat_map(|member| [&member.source, "\n"]).collect();
-        let query = Query::new(&grammar.language(), &source).map_err(|error| {
-            // A fault in a predicate comes with a row but no offset.
-            self.error(source.split_inclusive('\n').take(error.row).map(str::len).sum(), describe(&error))
-        })?;
-        let pattern = |index| {
-            let offset = query.start_byte_for_pattern(index);
-            let predicates = predicates(&query, index).map_err(|problem| self.error(offset, problem))?;
-            Ok((self.member_at(offset).0.name.clone(), predicates))
+impl Compiled {
+    pub fn new(SiteFile { path, source, .. }: &SiteFile, grammar: Grammar) -> Result<Self, Error> {
+        let fault = |line, problem| Error::BadQuery { file: path.clone(), line, problem };
+        let query = Query::new(&grammar.language(), source).map_err(|error| fault(error.row + 1, describe(&error)))?;
+        let of_pattern = |index| {
+            predicates(&query, index)
+                .map_err(|problem| fault(line_number(source, query.start_byte_for_pattern(index)), problem))
         };
-        let patterns = (0..query.pattern_count()).map(pattern).collect::<Result<Vec<_>, Error>>()?;
-        if patterns.is_empty() {
-            return Err(self.error(0, "the query has no pattern".into()));
+        let predicates = (0..query.pattern_count()).map(of_pattern).collect::<Result<Vec<_>, _>>()?;
+        if predicates.is_empty() {
+            return Err(fault(1, "the query has no pattern".into()));
         }
-        Ok(Compiled { patterns, query })
+        Ok(Self { query, predicates, names_comments: source.contains("(comment") })
     }
 
-    fn member_at(&self, mut offset: usize) -> (&SiteFile, usize) {
-        let (last, others) = self.members.split_last().expect("a batch is made for a site");
-        for member in others {
-            let Some(rest) = offset.checked_sub(member.source.len() + 1) else { return (member, offset) };
-            offset = rest;
+    pub fn matches<'a>(&'a self, root: Node<'a>, document: &Document) -> Vec<Captures<'a>> {
+        let (names, mut cursor, mut all) = (self.query.capture_names(), QueryCursor::new(), vec![]);
+        let mut matches = cursor.matches(&self.query, root, document.text.as_bytes());
+        while let Some(found) = matches.next() {
+            let captures: Captures = found.captures().iter().map(|it| (names[it.index as usize], it.node)).collect();
+            if captures.iter().all(|(_, node)| self.names_comments || !node.is_extra())
+                && self.predicates[found.pattern_index].iter().all(|predicate| predicate.holds(&captures, document))
+            {
+                all.push(captures);
+            }
         }
-        (last, offset.min(last.source.len()))
-    }
-
-    fn error(&self, offset: usize, problem: String) -> Error {
-        let (member, offset) = self.member_at(offset);
-        Error::BadQuery { file: member.path.clone(), line: line_number(&member.source, offset), problem }
+        all
     }
 }
 
@@ -69,7 +54,12 @@ fn predicates(query: &Query, pattern: usize) -> Result<Vec<Predicate>, String> {
     if !query.property_predicates(pattern).is_empty() {
         return Err("#is? and #is-not? have no meaning here".into());
     }
-    query.general_predicates(pattern).iter().map(Predicate::parse).collect()
+    let argument = |written: &QueryPredicateArg| match written {
+        QueryPredicateArg::Capture(index) => Argument::Capture(query.capture_names()[*index as usize].into()),
+        QueryPredicateArg::String(word) => Argument::Word(word.to_string()),
+    };
+    let parse = |it: &QueryPredicate| Predicate::parse(&it.operator, &Vec::from_iter(it.args.iter().map(argument)));
+    query.general_predicates(pattern).iter().map(parse).collect()
 }
 
 fn describe(error: &QueryError) -> String {

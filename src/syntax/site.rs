@@ -1,17 +1,18 @@
 //! Named tree-sitter queries, and running them.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
+use std::iter::successors;
+use std::sync::{Arc, OnceLock};
 
 use memchr::memmem;
-use tree_sitter::{Node, QueryCursor, QueryMatch, StreamingIterator};
+use tree_sitter::Node;
 
-use super::query::{Batch, Compiled};
-use super::relax::{self, Relaxed};
+use super::predicate::Captures;
+use super::query::Compiled;
+use super::shape::Rule;
 use super::{Document, Error, Grammar, Hit};
 
 /// One `.scm` file.
-#[derive(Clone)]
 pub struct SiteFile {
     pub name: String,
     pub path: String,
@@ -19,142 +20,104 @@ pub struct SiteFile {
 }
 
 pub struct Site {
-    pub name: String,
-    source: String,
+    file: SiteFile,
     /// Text that every match contains. Files without it are never parsed.
     pub anchor: Option<String>,
     grammar: Grammar,
-    relaxed: Option<Relaxed>,
-    batch: Arc<Batch>,
+    /// With these, only the code around the anchor is looked at, and nothing is compiled.
+    rules: Option<Vec<Rule>>,
+    /// For each grammar, on its first use.
+    compiled: [OnceLock<Result<Compiled, Error>>; 3],
 }
 
+/// Every site by name.
+pub type Sites = BTreeMap<String, Arc<Site>>;
+
 impl Site {
-    /// The query, run exactly as it is written on whole files.
+    /// The query as tree-sitter runs it.
     pub fn exact(file: SiteFile) -> Self {
         let setting = |key: &str| file.source.lines().find_map(|line| line.strip_prefix(key)).map(str::trim);
         Self {
-            name: file.name.clone(),
-            source: file.source.clone(),
             anchor: setting("; anchor:").map(String::from),
             grammar: if setting("; grammar:") == Some("json") { Grammar::Json } else { Grammar::TypeScript },
-            relaxed: None,
-            batch: Arc::new(Batch::new(vec![file])),
+            rules: None,
+            compiled: Default::default(),
+            file,
         }
+    }
+
+    /// A query that tests/sites holds equal to its exact form, and that may therefore take the faster way.
+    pub fn proven(file: SiteFile) -> Self {
+        let site = Self::exact(file);
+        Self { rules: site.anchor.as_ref().and_then(|_| Rule::parse_all(&site.file.source)), ..site }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.file.name
     }
 
     /// The file's opening comment.
     pub fn description(&self) -> &str {
-        self.source.lines().next().and_then(|line| line.strip_prefix("; ")).unwrap_or(&self.name)
+        self.file.source.lines().next().and_then(|line| line.strip_prefix("; ")).unwrap_or(self.name())
     }
 
     pub fn captures(&self) -> impl Iterator<Item = &str> {
-        let after_each = self.source.split('@').skip(1);
+        let after_each = self.file.source.split('@').skip(1);
         after_each.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).next())
-    }
-
-    pub fn is_relaxed(&self) -> bool {
-        self.relaxed.is_some()
     }
 
     /// Compiles the query, to learn of a fault before any target is read.
     pub fn check(&self) -> Result<(), Error> {
-        self.batch.compiled(self.grammar).map(drop)
+        self.compiled(self.grammar).map(drop)
     }
 
     /// The trees in which a match could lie, parsed as the iterator is read.
     pub fn roots<'a>(&'a self, document: &'a Document) -> impl Iterator<Item = Node<'a>> {
         let suits = |grammar| grammar == self.grammar || (grammar, self.grammar) == (Grammar::Tsx, Grammar::TypeScript);
-        let may_match = document.grammar().is_some_and(suits) && self.has_words(&document.text);
-        let whole = (may_match && !self.is_relaxed()).then(|| document.root()).flatten();
-        let parts = (may_match && self.is_relaxed()).then(|| document.roots(|text| self.has_words(text)));
+        let may_match = document.grammar().is_some_and(suits) && self.may_match(&document.text);
+        let is_local = self.rules.as_ref().is_some_and(|rules| rules.iter().all(Rule::is_local));
+        let whole = (may_match && !is_local).then(|| document.root()).flatten();
+        let parts = (may_match && is_local).then(|| document.roots(|text| self.may_match(text)));
         whole.into_iter().chain(parts.into_iter().flatten())
     }
 
     pub fn find(&self, document: &Document) -> Result<Vec<Hit>, Error> {
-        let (mut hits, mut cursor) = (vec![], QueryCursor::new());
-        cursor.set_max_start_depth(self.is_relaxed().then_some(0));
-        for start in self.roots(document).flat_map(|root| self.starts(root, document)) {
-            let compiled = self.batch.compiled(document.grammar().unwrap_or(self.grammar))?;
-            let mut matches = cursor.matches(&compiled.query, start, document.text.as_bytes());
-            while let Some(found) = matches.next() {
-                hits.extend(self.hit(compiled, found, document));
-            }
+        let mut hits = vec![];
+        for root in self.roots(document) {
+            let matches = match &self.rules {
+                Some(rules) => self.around_anchor(rules, root, document),
+                None => self.compiled(document.grammar().unwrap_or(self.grammar))?.matches(root, document),
+            };
+            let hit = |captures: Captures| Hit::syntactic(captures.iter().map(|(name, it)| (*name, it.byte_range())));
+            hits.extend(matches.into_iter().map(hit));
         }
         hits.sort_by_key(|hit| (hit.site().start, hit.site().end));
         hits.dedup_by_key(|hit| hit.site());
         Ok(hits)
     }
 
-    /// Whether `text` has all that some pattern asks for.
-    fn has_words(&self, text: &str) -> bool {
-        let has = |word: &String| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
-        let has_all = |pattern: &Vec<Vec<String>>| pattern.iter().all(|choices| choices.iter().any(has));
-        self.anchor.iter().all(has) && self.relaxed.iter().all(|relaxed| relaxed.words.iter().any(has_all))
+    fn compiled(&self, grammar: Grammar) -> Result<&Compiled, Error> {
+        self.compiled[grammar as usize]
+            .get_or_init(|| Compiled::new(&self.file, grammar))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
-    /// Where to try the query. Wildcards would match everywhere, so only at the right nodes around the anchor.
-    fn starts<'a>(&self, root: Node<'a>, document: &Document) -> Vec<Node<'a>> {
-        let (Some(anchor), Some(relaxed)) = (&self.anchor, &self.relaxed) else { return vec![root] };
+    /// Whether `text` has all the words that some pattern asks for.
+    fn may_match(&self, text: &str) -> bool {
+        self.anchor.iter().all(|anchor| text.contains(anchor))
+            && self.rules.as_ref().is_none_or(|rules| rules.iter().any(|rule| rule.may_match(text)))
+    }
+
+    /// The matches of `rules` at the nodes that hold the anchor.
+    fn around_anchor<'a>(&self, rules: &'a [Rule], root: Node<'a>, document: &Document) -> Vec<Captures<'a>> {
+        let anchor = self.anchor.as_deref().unwrap_or_default();
         let holders = memmem::find_iter(document.source(root).as_bytes(), anchor).flat_map(|at| {
             let leaf = root.descendant_for_byte_range(root.start_byte() + at, root.start_byte() + at + anchor.len());
-            let towards = move |node: &Node<'a>| node.child_with_descendant(leaf.filter(|leaf| leaf != node)?);
-            std::iter::successors(Some(root), towards)
+            successors(Some(root), move |node| node.child_with_descendant(leaf.filter(|leaf| leaf != node)?))
         });
         let mut seen = HashSet::new();
-        holders.filter(|node| relaxed.roots.iter().any(|kind| kind == node.kind()) && seen.insert(node.id())).collect()
-    }
-
-    fn hit(&self, Compiled { query, patterns }: &Compiled, found: &QueryMatch, document: &Document) -> Option<Hit> {
-        let (name, predicates) = &patterns[found.pattern_index];
-        let captures =
-            || found.captures().iter().map(|capture| (query.capture_names()[capture.index as usize], capture.node));
-        // A wildcard matches comments too, which is meant only by a query that names them.
-        let is_meant = |node: Node| !node.is_extra() || self.source.contains("(comment");
-        let holds = *name == self.name
-            && captures().all(|(name, node)| relax::admits(name, node) && is_meant(node))
-            && predicates.iter().all(|predicate| predicate.holds(found, document));
-        holds.then(|| Hit::syntactic(captures().map(|(name, node)| (name, node.byte_range()))))
-    }
-}
-
-/// Every site by name.
-#[derive(Default)]
-pub struct Sites(BTreeMap<String, Arc<Site>>);
-
-impl Sites {
-    /// Sites that tests/sites holds equal to their exact form, and that are therefore run in the faster one.
-    pub fn proven(files: Vec<SiteFile>) -> Self {
-        let mut sites: Vec<_> = files.iter().cloned().map(Site::exact).collect();
-        let mut members = vec![];
-        for (site, file) in sites.iter_mut().zip(files).filter(|(site, _)| site.anchor.is_some()) {
-            site.relaxed = relax::relax(&file.source);
-            let relaxed = site.relaxed.as_ref().map(|relaxed| SiteFile { source: relaxed.source.clone(), ..file });
-            members.extend(relaxed.map(|file| (site.grammar, file)));
-        }
-        for grammar in [Grammar::TypeScript, Grammar::Json] {
-            let own = members.iter().filter(|(each, _)| *each == grammar).map(|(_, file)| file.clone());
-            let batch = Arc::new(Batch::new(own.collect()));
-            let relaxed = sites.iter_mut().filter(|site| site.grammar == grammar && site.is_relaxed());
-            relaxed.for_each(|site| site.batch = batch.clone());
-        }
-        Self(sites.into_iter().map(|site| (site.name.clone(), Arc::new(site))).collect())
-    }
-
-    /// Returns false if the name is taken.
-    pub fn add(&mut self, site: Site) -> bool {
-        self.0.insert(site.name.clone(), Arc::new(site)).is_none()
-    }
-
-    pub fn get(&self, name: &str) -> Option<&Arc<Site>> {
-        self.0.get(name)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Site> {
-        self.0.values().map(AsRef::as_ref)
-    }
-
-    /// Compiles the batch that nearly every run needs. A fault is left for `find` to report.
-    pub fn warm_up(&self) {
-        let _ = self.iter().find(|site| site.is_relaxed() && site.grammar == Grammar::TypeScript).map(Site::check);
+        let holders = holders.filter(|node| seen.insert(node.id()));
+        holders.flat_map(|node| rules.iter().flat_map(move |rule| rule.matches(node, document))).collect()
     }
 }

@@ -19,8 +19,8 @@ fn book() -> Cookbook {
 }
 
 fn exact(site: &Site) -> Site {
-    let path = format!("{}/queries/{}.scm", env!("CARGO_MANIFEST_DIR"), site.name);
-    Site::exact(SiteFile { name: site.name.clone(), source: fs::read_to_string(&path).unwrap(), path })
+    let path = format!("{}/queries/{}.scm", env!("CARGO_MANIFEST_DIR"), site.name());
+    Site::exact(SiteFile { name: site.name().into(), source: fs::read_to_string(&path).unwrap(), path })
 }
 
 fn runner(cases: u32) -> TestRunner {
@@ -33,7 +33,7 @@ fn runner(cases: u32) -> TestRunner {
 }
 
 fn cases(site: &Site) -> Vec<Case> {
-    let text = fs::read_to_string(format!("{}/tests/sites/{}.txt", env!("CARGO_MANIFEST_DIR"), site.name))
+    let text = fs::read_to_string(format!("{}/tests/sites/{}.txt", env!("CARGO_MANIFEST_DIR"), site.name()))
         .expect("every query has cases");
     let case =
         |chunk: &str| chunk.split_once('\n').map(|(title, marked)| Case { title: title.into(), marked: marked.into() });
@@ -41,7 +41,7 @@ fn cases(site: &Site) -> Vec<Case> {
 }
 
 fn document(site: &Site, text: String) -> Document {
-    Document::new(if site.name.starts_with("pinned") { "case.json" } else { "case.ts" }, text, Encoding::default())
+    Document::new(if site.name().starts_with("pinned") { "case.json" } else { "case.ts" }, text, Encoding::default())
 }
 
 fn found(site: &Site, document: &Document) -> Vec<Range<usize>> {
@@ -66,28 +66,32 @@ fn gaps(document: &Document) -> Vec<usize> {
 #[test]
 fn the_built_in_recipes_pass_their_own_lint() {
     let book = book();
-    book.sites().iter().for_each(|site| exact(site).check().unwrap());
+    book.sites().for_each(|site| exact(site).check().unwrap());
     assert!(!book.companions().is_empty());
 }
 
 #[test]
 fn each_query_matches_exactly_the_marked_places() {
     let book = book();
-    for site in book.sites().iter() {
+    for site in book.sites() {
         let cases = cases(site);
         for verb in ["matches", "ignores"] {
-            assert!(cases.iter().any(|case| case.title.starts_with(verb)), "{} has no case that it {verb}", site.name);
+            assert!(
+                cases.iter().any(|case| case.title.starts_with(verb)),
+                "{} has no case that it {verb}",
+                site.name()
+            );
         }
         for Case { title, marked } in cases {
             let document = document(site, marked.replace(['«', '»'], ""));
-            assert!(errors(document.root().unwrap()).is_empty(), "{}: {title}", site.name);
+            assert!(errors(document.root().unwrap()).is_empty(), "{}: {title}", site.name());
             let mut text = document.text.to_string();
             for range in found(site, &document).into_iter().rev() {
                 text.insert(range.end, '»');
                 text.insert(range.start, '«');
             }
-            assert_eq!(text, marked, "{}: {title}", site.name);
-            assert_eq!(marked.contains('«'), title.starts_with("matches"), "{}: {title}", site.name);
+            assert_eq!(text, marked, "{}: {title}", site.name());
+            assert_eq!(marked.contains('«'), title.starts_with("matches"), "{}: {title}", site.name());
         }
     }
 }
@@ -103,7 +107,7 @@ fn layout_and_comments_never_change_what_matches() {
         "// WIDER_MODES exec escalationModes sandbox_permissions async\n",
     ];
     let book = book();
-    for site in book.sites().iter() {
+    for site in book.sites() {
         for Case { title, marked } in cases(site) {
             let clean = document(site, marked.replace(['«', '»'], ""));
             let (gaps, expected) = (gaps(&clean), found(site, &clean));
@@ -124,7 +128,7 @@ fn layout_and_comments_never_change_what_matches() {
                 prop_assert_eq!(starts, Vec::from_iter(expected.iter().map(|range| moved(range.start))));
                 Ok(())
             });
-            outcome.unwrap_or_else(|error| panic!("{}: {title}: {error}", site.name));
+            outcome.unwrap_or_else(|error| panic!("{}: {title}: {error}", site.name()));
         }
     }
 }
@@ -139,15 +143,17 @@ fn tokens(document: &Document) -> Vec<Range<usize>> {
     tokens
 }
 
-/// Built-in queries run relaxed, from their anchors and on parts of a file. None of that may show.
+/// Built-in queries are matched directly, from their anchors and on parts of a file. None of that may show.
 #[test]
 fn each_query_finds_exactly_what_its_exact_form_finds_in_the_whole_file() {
     let book = book();
-    for site in book.sites().iter() {
+    for site in book.sites() {
         let (exact, cases) = (exact(site), cases(site));
         let texts: Vec<_> = cases.iter().map(|case| case.marked.replace(['«', '»'], "")).collect();
-        let picks =
-            prop::collection::vec(prop::sample::select(texts), 1..=if site.name.starts_with("pinned") { 1 } else { 3 });
+        let picks = prop::collection::vec(
+            prop::sample::select(texts),
+            1..=if site.name().starts_with("pinned") { 1 } else { 3 },
+        );
         let changes = prop::collection::vec(any::<(Index, Index, Index)>(), 0..3);
         let outcome = runner(150).run(&(picks, changes), |(picks, changes)| {
             let mut text = picks.join("\n");
@@ -177,6 +183,6 @@ fn each_query_finds_exactly_what_its_exact_form_finds_in_the_whole_file() {
             }
             Ok(())
         });
-        outcome.unwrap_or_else(|error| panic!("{}: {error}", site.name));
+        outcome.unwrap_or_else(|error| panic!("{}: {error}", site.name()));
     }
 }
