@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::folder::{self, NODE_MODULES, real_children};
 use super::{ANCHOR_PACKAGE, Error, Flavor, Install, Layout, Naming, Package, Unit, home};
@@ -97,20 +98,17 @@ struct Copies {
 
 impl Copies {
     fn sort(reached: Dirs, stem: &str, wanted: &BTreeSet<&str>, naming: Naming) -> Self {
-        let (mut packages, mut dependents) = (Dirs::new(), Dirs::new());
+        let short_name = |folder: &str| wanted.get(folder.strip_prefix(stem)?).map(|name| name.to_string());
         let is_dependent = |dir: &PathBuf| {
             folder::read(&dir.join("package.json")).is_some_and(|manifest| naming.dependent_name(&manifest).is_some())
         };
-        for (folder, mut dirs) in reached {
-            if let Some(name) = folder.strip_prefix(stem).filter(|name| wanted.contains(name)) {
-                packages.insert(name.into(), dirs);
-                continue;
-            }
+        let packages = reached.iter().filter_map(|(folder, dirs)| Some((short_name(folder)?, dirs.clone()))).collect();
+        let others = reached.into_par_iter().filter(|(folder, _)| short_name(folder).is_none());
+        let dependents = others.filter_map(|(folder, mut dirs)| {
             dirs.retain(is_dependent);
-            if !dirs.is_empty() {
-                dependents.insert(format!("{}{folder}", naming.scope()), dirs);
-            }
-        }
+            (!dirs.is_empty()).then(|| (format!("{}{folder}", naming.scope()), dirs))
+        });
+        let dependents = dependents.collect();
         Self { naming, packages, dependents }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::Error;
 use super::drift::{self, Drift};
@@ -46,10 +47,12 @@ impl<'a> Subject<'a> {
     }
 
     fn find_frozen(&self) -> Result<BTreeMap<String, String>> {
-        let mut signs: Vec<_> = self.survey.lost.keys().cloned().collect();
-        for (name, dir) in self.packages() {
-            signs.extend(self.survey.sign_of_patch(self.book, self.given, &self.pristine, name, dir)?);
-        }
+        let sign_in = |(name, dir): (&String, &String)| {
+            self.survey.sign_of_patch(self.book, self.given, &self.pristine, name, dir)
+        };
+        let found: Vec<_> = Vec::from_iter(self.packages()).into_par_iter().map(sign_in).collect();
+        let lost = self.survey.lost.keys().cloned().map(Ok);
+        let signs = lost.chain(found.into_iter().filter_map(Result::transpose)).collect::<Result<Vec<_>>>()?;
         let sign_for = |dir: &String| Some((dir.clone(), signs.iter().find(|path| self.goes_with(path, dir))?.clone()));
         Ok(self.packages().filter_map(|(_, dir)| sign_for(dir)).collect())
     }

@@ -48,14 +48,12 @@ impl Finder<'_> {
     }
 
     pub fn is_needed(self, guards: &[Guard], package: Option<&str>) -> Result<bool> {
-        guards.iter().try_fold(true, |so_far, guard| {
+        guards.iter().try_fold(self.planner.suits_flavor(guards), |so_far, guard| {
             Ok(so_far
                 && match guard {
-                    Guard::OnlyInSource => !self.planner.is_build(),
-                    Guard::OnlyInBuild => self.planner.is_build(),
                     Guard::When(test) => self.holds(test, package)?,
                     Guard::Unless(test) => !self.holds(test, package)?,
-                    Guard::Upstream(_) | Guard::Needs(_) => true,
+                    _ => true,
                 })
         })
     }

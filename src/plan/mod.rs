@@ -17,7 +17,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::dsh::{Flavor, Layout, Package};
-use crate::recipe::{Cookbook, Edit, Recipe};
+use crate::recipe::{Cookbook, Edit, Guard, Recipe};
 use crate::syntax::Problem;
 use finder::Finder;
 pub use report::{Change, Failure, Outcome, Plan, Skipped, Step, Summary, Unplaced, Verdict};
@@ -112,6 +112,12 @@ impl<'a> Planner<'a> {
         self.layout.flavor == Flavor::Build
     }
 
+    fn suits_flavor(&self, guards: &[Guard]) -> bool {
+        !guards
+            .iter()
+            .any(|guard| matches!((guard, self.is_build()), (Guard::OnlyInSource, true) | (Guard::OnlyInBuild, false)))
+    }
+
     fn package(&self, name: &str) -> Option<&'a Package> {
         self.layout.packages.get(name).or(self.layout.dependents.get(name))
     }
@@ -125,7 +131,7 @@ impl<'a> Planner<'a> {
     fn workspace(&'a self, fixes: &[&'a Recipe]) -> Result<Workspace<'a>> {
         let (pristine, mut workspace) = (Workspace::new(self.pristine), Workspace::new(self.pristine));
         let finder = Finder { planner: self, workspace: &pristine };
-        let selected: BTreeSet<_> = fixes.iter().flat_map(|fix| self.book.parts_of(fix)).map(Recipe::name).collect();
+        let selected = self.selected(fixes);
         // In source a selected fix stays open until its commit. A build has no commits.
         let decided =
             self.book.recipes().iter().map(Recipe::name).filter(|name| self.is_build() || !selected.contains(name));
@@ -141,6 +147,11 @@ impl<'a> Planner<'a> {
             }
         }
         Ok(workspace)
+    }
+
+    /// The names of `fixes` and of their groundwork.
+    fn selected(&self, fixes: &[&'a Recipe]) -> BTreeSet<&'a str> {
+        fixes.iter().flat_map(|fix| self.book.parts_of(fix)).map(Recipe::name).collect()
     }
 
     /// Each fix with the recipes of its commit: groundwork goes to the first fix that uses it.

@@ -118,10 +118,14 @@ impl<'a> Planner<'a> {
         let (style, mut imports) = (Style::of(&model), BTreeSet::new());
         let document = Workspace::published(&draft.document)?;
         let links = if self.is_build() { self.relink(&document, draft, workspace, &mut imports)? } else { vec![] };
-        let text = rewrite::checked(&document, links)?.document.text;
-        let text = self.layout.naming.rename(&if document.is_code() { style.indent(&text, "").into() } else { text });
-        let styled = Document::new(&document.path, text, Encoding { bom: false, ..model.encoding });
-        Ok(Finished { text: Edited::whole(styled).fitted(style, self.is_build())?.encode(), imports })
+        let linked = rewrite::checked(&document, links)?.document;
+        let renamed = self.layout.naming.rename(&linked.text);
+        let named =
+            if renamed == *linked.text { linked } else { Document::new(&linked.path, renamed, linked.encoding) };
+        let text = Edited::whole(named).fitted(style, self.is_build())?.text;
+        let text = if document.is_code() { style.indent(&text, "").into() } else { text };
+        let encoding = Encoding { bom: false, ..model.encoding };
+        Ok(Finished { text: Document::new(&document.path, text, encoding).encode(), imports })
     }
 
     /// The splices that take each imported value from a sibling copy, which is added to `imported`, or else from a package.

@@ -24,10 +24,11 @@ impl<'a> Planner<'a> {
         let workspace = self.workspace(fixes)?;
         let (finder, mut located) = (Finder { planner: self, workspace: &workspace }, vec![]);
         for (fix, task) in self.code_tasks(fixes, &workspace) {
-            for (site, search, package) in searches(task).filter(|(site, ..)| is_wanted(site)) {
-                if !finder.is_needed(&task.edit.guards, task.package)? {
-                    break;
-                }
+            let mut wanted = searches(task).filter(|(site, ..)| is_wanted(site)).peekable();
+            if wanted.peek().is_none() || !finder.is_needed(&task.edit.guards, task.package)? {
+                continue;
+            }
+            for (site, search, package) in wanted {
                 located.extend(finder.find(search, package)?.iter().map(|(document, hit)| Located {
                     fix: fix.name().into(),
                     site: site.name().into(),
@@ -44,8 +45,8 @@ impl<'a> Planner<'a> {
     pub(super) fn parse_ahead(&'a self, fixes: &[&'a Recipe]) {
         let workspace = &Workspace::new(self.pristine);
         let finder = Finder { planner: self, workspace };
-        let mut searches: Vec<_> =
-            self.code_tasks(fixes, workspace).into_iter().flat_map(|(_, task)| searches(task)).collect();
+        let tasks = self.code_tasks(fixes, workspace).into_iter().map(|(_, task)| task);
+        let mut searches = Vec::from_iter(tasks.filter(|task| self.suits_flavor(&task.edit.guards)).flat_map(searches));
         searches.sort_by_key(|(.., package)| *package);
         searches.par_chunk_by(|a, b| a.2 == b.2).flatten_iter().for_each(|(site, search, package)| {
             // A file that cannot be read is left to the plan to report.
@@ -56,9 +57,9 @@ impl<'a> Planner<'a> {
     /// The same for the fixtures that companions search, while the code edits leave a core idle.
     pub(super) fn read_ahead(&'a self, fixes: &[&'a Recipe]) {
         let finder = Finder { planner: self, workspace: &Workspace::new(self.pristine) };
-        let is_selected =
-            |name: &String| fixes.iter().flat_map(|fix| self.book.parts_of(fix)).any(|part| part.name() == name);
-        let due = self.book.companions().iter().filter(|companion| companion.with.iter().all(is_selected));
+        let selected = self.selected(fixes);
+        let companions = self.book.companions().iter();
+        let due = companions.filter(|companion| companion.with.iter().all(|name| selected.contains(name.as_str())));
         for Task { edit, package } in due.flat_map(|companion| Task::all(&companion.edits, &[])) {
             let Some(search) = edit.search() else { continue };
             for document in finder.files(search, package).iter().flatten() {

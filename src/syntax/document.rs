@@ -1,4 +1,4 @@
-//! One text file, parsed a top-level statement at a time and only where it is looked at.
+//! One text file, parsed a statement or a class member at a time and only where it is looked at.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -93,17 +93,26 @@ impl Document {
     pub fn root(&self) -> Option<Node<'_>> {
         let whole = match self.parts() {
             [only] => only,
-            _ => self.whole.get_or_init(|| Part::new(0..self.text.len())),
+            _ => self.whole.get_or_init(|| Part::new(0..self.text.len(), None)),
         };
         whole.root(self)
     }
 
     /// The tree of each part whose text is `wanted`.
     pub fn roots(&self, wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = Node<'_>> {
-        self.parts()
-            .iter()
-            .filter(move |part| wanted(&self.text[part.range.clone()]))
-            .filter_map(|part| part.root(self))
+        self.roots_within(|_| true, wanted)
+    }
+
+    /// The same, in those top-level statements whose text is `promising`.
+    pub fn roots_within(
+        &self,
+        promising: impl Fn(&str) -> bool,
+        wanted: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = Node<'_>> {
+        let statements =
+            part::by_statement(self.parts()).filter(move |(range, _)| promising(&self.text[range.clone()]));
+        let parts = statements.flat_map(|(_, parts)| parts).filter(move |part| wanted(&self.text[part.range.clone()]));
+        parts.filter_map(|part| part.root(self))
     }
 
     /// The smallest node that spans `range`.

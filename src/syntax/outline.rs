@@ -1,32 +1,21 @@
-//! Where a file's top-level statements start, found without parsing it.
+//! Where a file's top-level statements and their class members start, found without parsing it.
 //!
 //! Only comments, literals and brackets are followed. Where that is not enough to be sure, as with
 //! a `/` that could start a regular expression, the outline ends and the rest is parsed as one part.
 
+use std::iter::from_fn;
 use std::ops::Range;
 
 use memchr::{memchr, memmem};
 
-/// A `/` after one of these starts a regular expression.
-const BEFORE_OPERAND: &[&str] = &[
-    "return",
-    "typeof",
-    "case",
-    "do",
-    "else",
-    "in",
-    "void",
-    "delete",
-    "throw",
-    "new",
-    "instanceof",
-    "default",
-    "extends",
-];
-/// These may be keywords or names, or lead to a `(…)` after which a statement starts.
-const UNDECIDED: &[&str] = &["if", "for", "while", "with", "await", "yield", "of", "as", "satisfies"];
-/// At the start of a line, these go on with the statement before.
-const CONTINUING: &str = "else catch finally while from as satisfies in instanceof extends implements with assert is";
+/// The text around a class's members.
+#[derive(Clone, PartialEq)]
+pub struct Frame {
+    /// Up to and with the opening brace.
+    pub head: Range<usize>,
+    /// From the closing brace on.
+    pub tail: Range<usize>,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Token {
@@ -56,7 +45,27 @@ struct Lexer<'a> {
 
 /// The offset of each line that surely starts a top-level statement, or the comments above one.
 pub fn cuts(text: &str) -> Vec<usize> {
-    let (mut lexer, mut cuts) = (Lexer::new(text), vec![]);
+    cuts_from(&mut Lexer::new(text, 0))
+}
+
+/// If `statement` is a class and nothing else: its frame, and the cuts that its head and its members end at.
+pub fn members(text: &str, statement: Range<usize>) -> Option<(Frame, Vec<usize>)> {
+    let (code, mut lexer) = (&text[..statement.end], Lexer::new(&text[..statement.end], statement.start));
+    let tail = code.trim_end().trim_end_matches(';').strip_suffix('}')?.len()..statement.end;
+    let start = from_fn(|| lexer.next()).find(|(token, _)| !matches!(token, Token::LineEnd | Token::Comment))?.1.start;
+    let line = code[start..].split_inclusive('\n').next()?;
+    let name = line.trim_end().strip_suffix('{')?;
+    let is_plain = name.bytes().all(|byte| is_in_word(byte) || b" =.,<>".contains(&byte));
+    (is_plain && name.split(' ').any(|word| word == "class")).then_some(())?;
+    // The body's own brackets must pair up, or the last brace is not the class's.
+    let (first, mut lexer) = (start + line.len(), Lexer::new(&text[..tail.start], start + line.len()));
+    let cuts = [vec![first], cuts_from(&mut lexer)].concat();
+    let is_whole = lexer.at == tail.start && lexer.open.is_empty() && code[..tail.start].ends_with('\n');
+    is_whole.then(|| (Frame { head: start..start + name.len() + 1, tail }, cuts))
+}
+
+fn cuts_from(lexer: &mut Lexer) -> Vec<usize> {
+    let mut cuts = vec![];
     // Whether a statement may have ended, and whether a `)` could be the end of its decorator instead.
     let (mut is_complete, mut is_decorated) = (false, false);
     let mut cut = None;
@@ -66,10 +75,8 @@ pub fn cuts(text: &str) -> Vec<usize> {
             Token::LineEnd => cut = cut.or(is_complete.then_some(range.end)),
             Token::Comment => {}
             _ => {
-                let source = &text[range];
-                if let Some(cut) =
-                    cut.take().filter(|_| token == Token::Word && CONTINUING.split(' ').all(|word| word != source))
-                {
+                let source = &lexer.text[range];
+                if let Some(cut) = cut.take().filter(|_| token == Token::Word && !is_continuing(source)) {
                     cuts.push(cut);
                     is_decorated = false;
                 }
@@ -88,7 +95,7 @@ pub fn cuts(text: &str) -> Vec<usize> {
 
 /// Whether `new` is `old` but for the insides of strings and comments, so that it parses as `old` does.
 pub fn has_same_code(old: &str, new: &str, changed: &[Range<usize>]) -> bool {
-    let (mut before, mut after) = (Lexer::new(old), Lexer::new(new));
+    let (mut before, mut after) = (Lexer::new(old, 0), Lexer::new(new, 0));
     let mut insides = 0;
     while let (Some((kind, was)), Some((token, is))) = (before.next(), after.next()) {
         let within = changed.iter().filter(|range| is.start < range.start && range.end < is.end).count();
@@ -106,13 +113,29 @@ pub fn has_same_code(old: &str, new: &str, changed: &[Range<usize>]) -> bool {
     (before.at, after.at, insides) == (old.len(), new.len(), changed.len())
 }
 
+fn slash_after(word: &str) -> Slash {
+    match word {
+        "return" | "typeof" | "case" | "do" | "else" | "in" | "void" | "delete" | "throw" | "new" | "instanceof"
+        | "default" | "extends" => Slash::Regex,
+        // These may be keywords or names, or lead to a `(…)` after which a statement starts.
+        "if" | "for" | "while" | "with" | "await" | "yield" | "of" | "as" | "satisfies" => Slash::Either,
+        _ => Slash::Division,
+    }
+}
+
+/// Whether a line that starts with `word` goes on with the statement before.
+fn is_continuing(word: &str) -> bool {
+    matches!(word, "else" | "catch" | "finally" | "while" | "from" | "as" | "satisfies" | "in" | "instanceof")
+        || matches!(word, "extends" | "implements" | "with" | "assert" | "is")
+}
+
 fn is_in_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'#')
 }
 
 impl<'a> Lexer<'a> {
-    fn new(text: &'a str) -> Self {
-        Self { text, at: 0, open: vec![], slash: Slash::Regex, last: "" }
+    fn new(text: &'a str, at: usize) -> Self {
+        Self { text, at, open: vec![], slash: Slash::Regex, last: "" }
     }
 
     /// `None` at the end, and wherever the next token is in doubt.
@@ -169,7 +192,7 @@ impl<'a> Lexer<'a> {
             Token::Mark(b']') => close(b'[')?,
             Token::Mark(b'}') => close(b'{')?,
             Token::Mark(bracket @ (b'(' | b'[' | b'{')) => {
-                let ends_operand = bracket == b'[' || bracket == b'(' && !UNDECIDED.contains(&self.last);
+                let ends_operand = bracket == b'[' || bracket == b'(' && slash_after(self.last) != Slash::Either;
                 self.open.push((bracket, if ends_operand { Slash::Division } else { Slash::Either }));
                 Slash::Regex
             }
@@ -180,8 +203,7 @@ impl<'a> Lexer<'a> {
             Token::Mark(b'.') => Slash::Either,
             Token::Mark(_) => Slash::Regex,
             Token::Word if self.last == "." => Slash::Division,
-            Token::Word if BEFORE_OPERAND.contains(&source) => Slash::Regex,
-            Token::Word if UNDECIDED.contains(&source) => Slash::Either,
+            Token::Word => slash_after(source),
             Token::Literal => {
                 if source.starts_with('}') {
                     close(b'`')?;

@@ -1,23 +1,24 @@
-//! A run of whole top-level statements with its own syntax tree, whose offsets are those of the file.
+//! A run of whole statements or class members with its own syntax tree, whose offsets are those of the file.
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use tree_sitter::{InputEdit, Node, Parser, Point, Tree};
 
-use super::{Document, Grammar, outline};
-
-/// An old range of a text, and the range of what took its place.
-pub type Shift = (Range<usize>, Range<usize>);
+use super::outline::{self, Frame};
+use super::splice::Shift;
+use super::{Document, Grammar};
 
 pub struct Part {
     pub range: Range<usize>,
+    /// A part of a class is parsed within this, as if the class had no other members.
+    pub frame: Option<Frame>,
     tree: OnceLock<Option<Tree>>,
 }
 
 impl Part {
-    pub fn new(range: Range<usize>) -> Self {
-        Self { range, tree: OnceLock::new() }
+    pub fn new(range: Range<usize>, frame: Option<Frame>) -> Self {
+        Self { range, frame, tree: OnceLock::new() }
     }
 
     pub fn root(&self, document: &Document) -> Option<Node<'_>> {
@@ -25,11 +26,32 @@ impl Part {
     }
 
     fn parse(&self, document: &Document, previous: Option<&Tree>) -> Option<Tree> {
-        let Range { start, end } = self.range;
+        let head = self.frame.iter().map(|frame| &frame.head).filter(|head| head.end <= self.range.start);
+        let tail = self.frame.iter().map(|frame| &frame.tail).filter(|tail| tail.start >= self.range.end);
+        let ranges = head.chain([&self.range]).chain(tail).map(|&Range { start, end }| tree_sitter::Range {
+            start_byte: start,
+            end_byte: end,
+            start_point: at(start),
+            end_point: at(end),
+        });
         let mut parser = parser(document.grammar()?);
-        let range = tree_sitter::Range { start_byte: start, end_byte: end, start_point: at(start), end_point: at(end) };
-        parser.set_included_ranges(&[range]).expect("one range is in order");
+        parser.set_included_ranges(&Vec::from_iter(ranges)).expect("a frame lies around its part");
         parser.parse(&*document.text, previous)
+    }
+
+    /// From the first byte that is parsed to the last.
+    fn reach(&self) -> Range<usize> {
+        let Range { start, end } = self.range;
+        self.frame.as_ref().map_or(start..end, |Frame { head, tail }| start.min(head.start)..tail.end)
+    }
+
+    /// Whether the frame's braces still hold one class's members.
+    fn fits_frame(&self, document: &Document) -> bool {
+        self.frame.as_ref().is_none_or(|Frame { head, tail }| {
+            let braces = head.end - 1..tail.start + 1;
+            let body = self.root(document).and_then(|root| root.descendant_for_byte_range(braces.start, braces.end));
+            body.is_some_and(|body| body.kind() == "class_body" && body.byte_range() == braces)
+        })
     }
 }
 
@@ -40,9 +62,23 @@ pub fn parser(grammar: Grammar) -> Parser {
 }
 
 pub fn split(document: &Document) -> Vec<Part> {
-    let cuts = if document.grammar() == Some(Grammar::TypeScript) { outline::cuts(&document.text) } else { vec![] };
-    let ends = cuts.into_iter().chain([document.text.len()]);
-    ends.scan(0, |start, end| Some(Part::new(std::mem::replace(start, end)..end))).collect()
+    let is_outlined = document.grammar() == Some(Grammar::TypeScript);
+    let parts = |statement: Range<usize>| {
+        let (frame, cuts) = outline::members(&document.text, statement.clone()).filter(|_| is_outlined).unzip();
+        between(statement, cuts.unwrap_or_default()).map(move |range| Part::new(range, frame.clone()))
+    };
+    let cuts = if is_outlined { outline::cuts(&document.text) } else { vec![] };
+    between(0..document.text.len(), cuts).flat_map(parts).collect()
+}
+
+fn between(whole: Range<usize>, cuts: Vec<usize>) -> impl Iterator<Item = Range<usize>> {
+    cuts.into_iter().chain([whole.end]).scan(whole.start, |start, end| Some(std::mem::replace(start, end)..end))
+}
+
+/// The parts of each top-level statement, with its range.
+pub fn by_statement(parts: &[Part]) -> impl Iterator<Item = (Range<usize>, &[Part])> {
+    let statements = parts.chunk_by(|a, b| a.frame.is_some() && a.frame == b.frame);
+    statements.map(|parts| (parts[0].range.start..parts[parts.len() - 1].range.end, parts))
 }
 
 pub fn index_at(parts: &[Part], offset: usize) -> usize {
@@ -60,8 +96,24 @@ pub struct Revision {
 
 /// `new` is `old` with `shifts`, which are in order.
 pub fn revise(old: &Document, new: Document, shifts: &[Shift]) -> Revision {
+    let with_whole_classes = || {
+        let statements = Vec::from_iter(by_statement(old.parts()).map(|(range, _)| Part::new(range, None)));
+        revise_parts(old, &statements, &new, shifts).expect("there is no frame to break")
+    };
+    let (parts, known_errors, changed) =
+        revise_parts(old, old.parts(), &new, shifts).unwrap_or_else(with_whole_classes);
+    Revision { document: new.with_parts(parts), known_errors, changed }
+}
+
+/// `None` if a change reaches the frame of a class, and so all of its members.
+fn revise_parts(
+    old: &Document,
+    olds: &[Part],
+    new: &Document,
+    shifts: &[Shift],
+) -> Option<(Vec<Part>, usize, Vec<usize>)> {
     let (mut parts, mut changed, mut known_errors) = (Vec::<Part>::new(), vec![], 0);
-    let (mut olds, mut done) = (old.parts().iter().peekable(), 0);
+    let (mut olds, mut done) = (olds.iter().peekable(), 0);
     while let Some(first) = olds.next() {
         // A change across a cut joins the parts on both sides.
         let (mut run, earlier) = (vec![first], done);
@@ -69,26 +121,43 @@ pub fn revise(old: &Document, new: Document, shifts: &[Shift]) -> Revision {
             let end = run[run.len() - 1].range.end;
             match olds.peek() {
                 Some(_) if range.start >= end => break,
+                Some(next) if range.end >= end && next.frame != first.frame => return None,
                 Some(_) if range.end >= end => run.extend(olds.next()),
                 _ => done += 1,
             }
         }
-        let old_end = run[run.len() - 1].range.end;
-        let end = shifts[..done].last().map_or(old_end, |(from, to)| to.end + (old_end - from.end));
-        let mut part = Part::new(parts.last().map_or(0, |part| part.range.end)..end);
+        let end = moved(run[run.len() - 1].range.end, &shifts[..done]);
+        let frame = match &first.frame {
+            Some(Frame { head, tail }) => Some(Frame { head: spared(head, shifts)?, tail: spared(tail, shifts)? }),
+            None => None,
+        };
+        let mut part = Part::new(parts.last().map_or(0, |part| part.range.end)..end, frame);
         let own = &shifts[earlier..done];
-        let is_recoded = !own.is_empty() && !is_only_prose(first, old, &part, &new, own);
+        let is_recoded = !own.is_empty() && !is_only_prose(first, old, &part, new, own);
         if is_recoded {
             known_errors += run.iter().filter_map(|part| part.root(old)).map(|root| errors(root).len()).sum::<usize>();
             changed.push(parts.len());
         }
         if let Some(Some(tree)) = first.tree.get() {
-            let tree = shifted(tree, first.range.start, part.range.start, own);
-            part.tree = if own.is_empty() { Some(tree) } else { part.parse(&new, Some(&tree)) }.into();
+            let Range { start, end } = first.reach();
+            let tree = shifted(tree, start, &shifts[..done.max(shifts.partition_point(|(from, _)| from.start < end))]);
+            part.tree = if own.is_empty() { Some(tree) } else { part.parse(new, Some(&tree)) }.into();
         }
-        parts.push(part);
+        (!is_recoded || part.fits_frame(new)).then(|| parts.push(part))?;
     }
-    Revision { document: new.with_parts(parts), known_errors, changed }
+    Some((parts, known_errors, changed))
+}
+
+/// Where `offset` has gone, if all of `shifts` lie before it.
+fn moved(offset: usize, shifts: &[Shift]) -> usize {
+    shifts.last().map_or(offset, |(from, to)| to.end + (offset - from.end))
+}
+
+/// Where `range` has gone, unless it was changed.
+fn spared(range: &Range<usize>, shifts: &[Shift]) -> Option<Range<usize>> {
+    let (before, rest) = shifts.split_at(shifts.partition_point(|(from, _)| from.end <= range.start));
+    let start = moved(range.start, before);
+    rest.first().is_none_or(|(from, _)| from.start >= range.end).then_some(start..start + range.len())
 }
 
 /// Spares parsing a large generated table to change a string in it.
@@ -103,11 +172,12 @@ fn is_only_prose(was: &Part, old: &Document, is: &Part, new: &Document, shifts: 
         )
 }
 
-/// `tree` moved to start at `new_start`, and told of the changes within it.
-fn shifted(tree: &Tree, old_start: usize, new_start: usize, own: &[Shift]) -> Tree {
+/// `tree`, which starts at `start`, told of `shifts`.
+fn shifted(tree: &Tree, start: usize, shifts: &[Shift]) -> Tree {
     let mut tree = tree.clone();
-    let before = (old_start != new_start).then_some((0..old_start, 0..new_start));
-    for (old, new) in before.iter().chain(own) {
+    let (before, within) = shifts.split_at(shifts.partition_point(|(from, _)| from.end < start));
+    let all_before = before.last().map(|(from, to)| (0..from.end, 0..to.end));
+    for (old, new) in all_before.iter().chain(within) {
         let old_end = new.start + old.len();
         tree.edit(&InputEdit {
             start_byte: new.start,

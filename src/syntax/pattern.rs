@@ -31,7 +31,8 @@ impl Pattern {
         Ok(match self {
             Self::Site(site) => site.find(document)?,
             Self::Text(pattern) => find_text(text, pattern).map(|range| Hit::textual([(SITE, range)])).collect(),
-            Self::Regex(regex) => regex.captures_iter(text).map(|found| regex_hit(regex, &found)).collect(),
+            // A clone takes its search caches with it, which for all the companions come to megabytes.
+            Self::Regex(regex) => regex.clone().captures_iter(text).map(|found| regex_hit(regex, &found)).collect(),
             Self::Word(word) => {
                 tokens(document, 0..text.len(), word).map(|range| Hit::syntactic([(SITE, range)])).collect()
             }

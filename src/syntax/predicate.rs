@@ -69,19 +69,32 @@ impl Predicate {
         Ok(Self { subject: subject.clone(), negated: positive.is_some(), test })
     }
 
-    pub fn holds(&self, captures: &Captures, document: &Document) -> bool {
-        named(captures, &self.subject).all(|node| self.test.passes(node, captures, document) != self.negated)
+    pub fn holds(&self, captures: &Captures, root: Node, document: &Document) -> bool {
+        named(captures, &self.subject).all(|node| self.test.passes(node, captures, root, document) != self.negated)
     }
 
     /// False only if the predicate can hold nowhere in a statement with this text.
     pub fn may_hold_in(&self, text: &str) -> bool {
         match &self.test {
             Test::AnyOf(words) | Test::Mentions(words) | Test::In(words) | Test::Sees(words) if !self.negated => {
-                words.iter().any(|word| text.contains(word))
+                words.iter().any(|word| contains(text, word))
             }
             _ => true,
         }
     }
+
+    pub fn is_on_own_text(&self) -> bool {
+        matches!(self.test, Test::AnyOf(_))
+    }
+
+    pub fn is_on_own_tokens(&self) -> bool {
+        matches!(self.test, Test::Mentions(_))
+    }
+}
+
+/// Several times as fast as `str::contains`.
+pub fn contains(text: &str, word: &str) -> bool {
+    memmem::find(text.as_bytes(), word.as_bytes()).is_some()
 }
 
 fn named<'a>(captures: &Captures<'a>, name: &str) -> impl Iterator<Item = Node<'a>> {
@@ -89,7 +102,7 @@ fn named<'a>(captures: &Captures<'a>, name: &str) -> impl Iterator<Item = Node<'
 }
 
 impl Test {
-    fn passes(&self, node: Node, captures: &Captures, document: &Document) -> bool {
+    fn passes(&self, node: Node, captures: &Captures, root: Node, document: &Document) -> bool {
         let mentions = |node: Node, word: &str| tokens(document, node.byte_range(), word).next().is_some();
         let mentions_any = |node: Node, words: &[String]| words.iter().any(|word| mentions(node, word));
         match self {
@@ -99,10 +112,10 @@ impl Test {
                 regex.get_or_init(compile).is_match(document.source(node))
             }
             Self::Mentions(words) => mentions_any(node, words),
-            Self::In(words) => {
-                lineage(node).filter_map(|(parent, child)| head(parent, child)).any(|head| mentions_any(head, words))
-            }
-            Self::Sees(words) => lineage(node)
+            Self::In(words) => descent(root, node)
+                .filter_map(|(parent, child)| head(parent, child))
+                .any(|head| mentions_any(head, words)),
+            Self::Sees(words) => descent(root, node)
                 .flat_map(|(parent, _)| parameter_names(parent))
                 .any(|name| words.iter().any(|word| document.source(name) == word)),
             Self::First => {
@@ -141,6 +154,13 @@ pub fn lineage(node: Node) -> impl Iterator<Item = (Node, Node)> {
         Some((child.parent()?, child))
     }
     successors(step(node), |&(parent, _)| step(parent))
+}
+
+/// The same from `root` down, which is quicker: a node does not know its parent.
+fn descent<'a>(root: Node<'a>, node: Node<'a>) -> impl Iterator<Item = (Node<'a>, Node<'a>)> {
+    let step =
+        move |parent: Node<'a>| Some((parent, parent.child_with_descendant(Some(node).filter(|it| *it != parent)?)?));
+    successors(step(root), move |&(_, child)| step(child))
 }
 
 /// What `parent` is known by, as seen from `child`: a name, a key, a case's value or an `if`'s condition.

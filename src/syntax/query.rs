@@ -37,7 +37,9 @@ impl Compiled {
         while let Some(found) = matches.next() {
             let captures: Captures = found.captures().iter().map(|it| (names[it.index as usize], it.node)).collect();
             if captures.iter().all(|(_, node)| self.names_comments || !node.is_extra())
-                && self.predicates[found.pattern_index].iter().all(|predicate| predicate.holds(&captures, document))
+                && self.predicates[found.pattern_index]
+                    .iter()
+                    .all(|predicate| predicate.holds(&captures, root, document))
             {
                 all.push(captures);
             }

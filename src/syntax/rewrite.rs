@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tree_sitter::Node;
+use tree_sitter::{Node, TreeCursor};
 
 use super::erase::{Erasure, erasure};
 use super::operation::BLOCKS;
@@ -56,11 +56,16 @@ impl Edited {
         if !self.document.is_code() || !is_build && style.punctuates_as_templates_do() {
             return Ok(self.document);
         }
-        let mut fitter = Fitter { edited: &self, style, is_build, splices: vec![], statements: vec![], stock: vec![] };
-        self.roots().try_for_each(|root| fitter.visit(root, None))?;
-        let Fitter { splices, statements, stock, .. } = fitter;
-        if is_build {
-            require_javascript(&self.document, &statements, &[&splices[..], &stock].concat())?;
+        let mut splices = vec![];
+        for root in self.roots() {
+            let (own, statements, stock) = Default::default();
+            let mut fitter =
+                Fitter { edited: &self, style, is_build, splices: own, statements, stock, cursor: root.walk() };
+            fitter.visit(root, None)?;
+            if is_build {
+                require_javascript(&self.document, &fitter.statements, &[&fitter.splices[..], &fitter.stock].concat())?;
+            }
+            splices.extend(fitter.splices);
         }
         if splices.is_empty() { Ok(self.document) } else { Ok(checked(&self.document, splices)?.document) }
     }
@@ -90,8 +95,9 @@ struct Fitter<'a> {
     splices: Vec<Splice>,
     /// The innermost statement or class member around each new token, unless one around that is new too.
     statements: Vec<Node<'a>>,
-    /// Splices that leave out of those the properties with nothing new, which are most of a tool's definition.
+    /// Splices that leave out of those the properties and statements with nothing new, which are most of a tool.
     stock: Vec<Splice>,
+    cursor: TreeCursor<'a>,
 }
 
 impl<'a> Fitter<'a> {
@@ -109,13 +115,15 @@ impl<'a> Fitter<'a> {
             Some(Erasure::Unsupported) if is_new(node.byte_range()) => return Err(unerasable(document, node)),
             _ => {}
         }
-        for child in node.children(&mut node.walk()) {
+        let kind = node.kind();
+        let is_block = BLOCKS.contains(&kind) && !kind.starts_with("switch");
+        for child in Vec::from_iter(node.children(&mut self.cursor)) {
             if self.edited.touches_new(child) && !erased.contains(&child.start_byte()) {
-                let is_statement =
-                    BLOCKS.contains(&node.kind()) && child.is_named() && !node.kind().starts_with("switch");
-                self.visit(child, if is_statement { Some(child) } else { statement })?;
-            } else if node.kind() == "object" && ["pair", "method_definition"].contains(&child.kind()) {
+                self.visit(child, if is_block && child.is_named() { Some(child) } else { statement })?;
+            } else if kind == "object" && ["pair", "method_definition"].contains(&child.kind()) {
                 self.stock.push(Splice::replace(child.byte_range(), "_"));
+            } else if kind == "statement_block" && child.is_named() && !child.is_extra() {
+                self.stock.push(Splice::replace(child.byte_range(), "_;"));
             }
         }
         let punctuation = self.style.punctuate(node, document, |range| self.edited.is_new(range));

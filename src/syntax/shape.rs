@@ -9,7 +9,18 @@ use std::iter::{Peekable, from_fn};
 use tree_sitter::Node;
 
 use super::Document;
-use super::predicate::{Argument, Captures, Predicate};
+use super::predicate::{Argument, Captures, Predicate, contains};
+
+/// The nodes that may reach around all of a top-level class.
+const AROUND_MEMBERS: [&str; 7] = [
+    "class",
+    "class_body",
+    "class_declaration",
+    "export_statement",
+    "lexical_declaration",
+    "variable_declaration",
+    "variable_declarator",
+];
 
 /// One pattern of a query: `((kind …) @capture (#predicate? …) …)`.
 pub struct Rule {
@@ -54,14 +65,22 @@ impl Rule {
         self.root.kind != "program"
     }
 
+    /// Whether the text of a file or a statement has the words that the predicates ask for.
     pub fn may_match(&self, text: &str) -> bool {
         self.predicates.iter().all(|predicate| predicate.may_hold_in(text))
     }
 
-    /// The matches that start at `node`.
-    pub fn matches<'a>(&'a self, node: Node<'a>, document: &Document) -> Vec<Captures<'a>> {
+    /// The same for one member of a class, or its head. A rule's shape reaches into only one of them.
+    pub fn may_match_in_member(&self, text: &str, anchor: &str) -> bool {
+        let is_inside = !AROUND_MEMBERS.contains(&self.root.kind.as_str());
+        let mut own = self.predicates.iter().filter(|it| it.is_on_own_text() || is_inside && it.is_on_own_tokens());
+        (!is_inside || contains(text, anchor)) && own.all(|predicate| predicate.may_hold_in(text))
+    }
+
+    /// The matches that start at `node`, in the tree of `root`.
+    pub fn matches<'a>(&'a self, node: Node<'a>, root: Node, document: &Document) -> Vec<Captures<'a>> {
         let mut ways = self.root.fits(node);
-        ways.retain(|way| self.predicates.iter().all(|predicate| predicate.holds(way, document)));
+        ways.retain(|way| self.predicates.iter().all(|predicate| predicate.holds(way, root, document)));
         ways
     }
 }

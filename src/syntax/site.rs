@@ -1,13 +1,12 @@
 //! Named tree-sitter queries, and running them.
 
-use std::collections::{BTreeMap, HashSet};
-use std::iter::successors;
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use memchr::memmem;
 use tree_sitter::Node;
 
-use super::predicate::Captures;
+use super::predicate::{Captures, contains};
 use super::query::Compiled;
 use super::shape::Rule;
 use super::{Document, Error, Grammar, Hit};
@@ -75,9 +74,13 @@ impl Site {
     pub fn roots<'a>(&'a self, document: &'a Document) -> impl Iterator<Item = Node<'a>> {
         let suits = |grammar| grammar == self.grammar || (grammar, self.grammar) == (Grammar::Tsx, Grammar::TypeScript);
         let may_match = document.grammar().is_some_and(suits) && self.may_match(&document.text);
-        let is_local = self.rules.as_ref().is_some_and(|rules| rules.iter().all(Rule::is_local));
-        let whole = (may_match && !is_local).then(|| document.root()).flatten();
-        let parts = (may_match && is_local).then(|| document.roots(|text| self.may_match(text)));
+        let local = self.rules.as_ref().filter(|rules| may_match && rules.iter().all(Rule::is_local));
+        let whole = (may_match && local.is_none()).then(|| document.root()).flatten();
+        let parts = local.map(|rules| {
+            let anchor = self.anchor.as_deref().unwrap_or_default();
+            let is_wanted = move |text: &str| rules.iter().any(|rule| rule.may_match_in_member(text, anchor));
+            document.roots_within(|text| self.may_match(text), is_wanted)
+        });
         whole.into_iter().chain(parts.into_iter().flatten())
     }
 
@@ -105,19 +108,26 @@ impl Site {
 
     /// Whether `text` has all the words that some pattern asks for.
     fn may_match(&self, text: &str) -> bool {
-        self.anchor.iter().all(|anchor| text.contains(anchor))
+        self.anchor.iter().all(|anchor| contains(text, anchor))
             && self.rules.as_ref().is_none_or(|rules| rules.iter().any(|rule| rule.may_match(text)))
     }
 
     /// The matches of `rules` at the nodes that hold the anchor.
     fn around_anchor<'a>(&self, rules: &'a [Rule], root: Node<'a>, document: &Document) -> Vec<Captures<'a>> {
         let anchor = self.anchor.as_deref().unwrap_or_default();
-        let holders = memmem::find_iter(document.source(root).as_bytes(), anchor).flat_map(|at| {
-            let leaf = root.descendant_for_byte_range(root.start_byte() + at, root.start_byte() + at + anchor.len());
-            successors(Some(root), move |node| node.child_with_descendant(leaf.filter(|leaf| leaf != node)?))
-        });
-        let mut seen = HashSet::new();
-        let holders = holders.filter(|node| seen.insert(node.id()));
-        holders.flat_map(|node| rules.iter().flat_map(move |rule| rule.matches(node, document))).collect()
+        let places = memmem::find_iter(document.source(root).as_bytes(), anchor).map(|at| root.start_byte() + at);
+        let places = Vec::from_iter(places);
+        let holds_anchor = |node: &Node| {
+            let first = places.get(places.partition_point(|at| *at < node.start_byte()));
+            first.is_some_and(|at| at + anchor.len() <= node.end_byte())
+        };
+        let (mut matches, mut pending, mut cursor) = (vec![], vec![root], root.walk());
+        while let Some(node) = pending.pop() {
+            matches.extend(rules.iter().flat_map(|rule| rule.matches(node, root, document)));
+            let children = pending.len();
+            pending.extend(node.children(&mut cursor).filter(holds_anchor));
+            pending[children..].reverse();
+        }
+        matches
     }
 }

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::part::Shift;
+/// An old range of a text, and the range of what took its place.
+pub type Shift = (Range<usize>, Range<usize>);
 
 #[derive(Clone, Debug)]
 pub struct Splice {
@@ -31,7 +32,8 @@ pub struct Overlap(pub Range<usize>);
 /// The spliced text, and where each new text lies in it. Insertions at one place keep their order.
 pub fn apply(old: &str, mut splices: Vec<Splice>) -> Result<(String, Vec<Shift>), Overlap> {
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
-    let (mut text, mut shifts, mut copied) = (String::with_capacity(old.len()), vec![], 0);
+    let added: usize = splices.iter().map(|splice| splice.text.len()).sum();
+    let (mut text, mut shifts, mut copied) = (String::with_capacity(old.len() + added), vec![], 0);
     for Splice { range, text: new } in splices {
         if range.start < copied {
             return Err(Overlap(range.start..copied.min(range.end)));
