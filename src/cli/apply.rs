@@ -12,7 +12,7 @@ use super::help::Exit;
 use super::plugins::Plugins;
 use super::print::{self, GOOD, Printer, count};
 use super::shell;
-use super::target::{BaseNote, absolute, homes};
+use super::target::{BaseNote, InPlace, absolute, homes};
 use crate::dsh::pin::version_of;
 use crate::emit::{checkout, patch};
 use crate::in_place::{Applied, Chosen, Purpose};
@@ -20,14 +20,12 @@ use crate::plan::Summary;
 use crate::plan::base::Base;
 
 pub fn run(patches: &[PathBuf], job: &Job, out: Option<PathBuf>, printer: Printer) -> Result<Exit> {
-    let request = job.request(patches)?;
     if job.target.is_in_place() {
-        let install = job.target.install()?;
-        let target = job.target.open(install.as_ref(), &request, Purpose::Apply)?;
+        let InPlace { install, target, .. } = job.in_place(patches, Purpose::Apply)?;
         let plugins = Plugins::in_homes(&homes(install.as_ref())?);
         printer.report(&Patched { applied: target.apply()?, choice: &target.chosen, plugins, target: &job.target })?;
     } else {
-        printer.report(&check_out(&job.target.base(&request.resolve(None)?)?, out)?)?;
+        printer.report(&check_out(&job.target.base(&job.request(patches)?.resolve(None)?)?, out)?)?;
     }
     Ok(Exit::Done)
 }

@@ -27,13 +27,12 @@ struct Diff {
 }
 
 pub fn run(patches: &[PathBuf], job: &Job, out: Option<PathBuf>, printer: Printer) -> Result<Exit> {
-    let request = job.request(patches)?;
     let report = if job.target.is_in_place() {
-        let target = job.target.in_place(&request, Purpose::Read)?;
+        let target = job.in_place(patches, Purpose::Read)?.target;
         let (changes, summary) = target.changes()?;
         Diff::new(None, &target.chosen, &changes, summary)
     } else {
-        let chosen = request.resolve(None)?;
+        let chosen = job.request(patches)?.resolve(None)?;
         let base = job.target.base(&chosen)?;
         base.plan(|_, plan, summary| Ok(Diff::new(Some(BaseNote::of(&base)), &chosen, &plan.changes, summary)))?
     };

@@ -32,9 +32,9 @@ struct Exported {
 }
 
 pub fn run(patches: &[PathBuf], job: &Job, out: &Path, format: Option<Format>, printer: Printer) -> Result<Exit> {
-    let (request, out) = (job.request(patches)?, absolute(out)?);
+    let out = absolute(out)?;
     let (base, (files, summary), choice) = if let Some(format) = format {
-        let target = job.target.in_place(&request, Purpose::Read)?.without_profiles();
+        let target = job.in_place(patches, Purpose::Read)?.target.without_profiles();
         (None, for_package_manager(&target, format, &out)?, target.chosen)
     } else if job.target.checkout.is_some() {
         let instead = "use `--repo DIR --rev HEAD` instead of --checkout";
@@ -43,7 +43,7 @@ pub fn run(patches: &[PathBuf], job: &Job, out: &Path, format: Option<Format>, p
         let instead = "add --format pnpm or --format patch-package";
         return Err(Usage::new("an install is exported for a package manager", instead).into());
     } else {
-        let chosen = request.resolve(None)?;
+        let chosen = job.request(patches)?.resolve(None)?;
         let base = job.target.base(&chosen)?;
         (Some(BaseNote::of(&base)), series(&base)?, chosen)
     };

@@ -24,12 +24,11 @@ struct Sites {
 }
 
 pub fn run(patches: &[PathBuf], job: &Job, printer: Printer) -> Result<Exit> {
-    let request = job.request(patches)?;
     let (base, (sites, complete), choice) = if job.target.is_in_place() {
-        let target = job.target.in_place(&request, Purpose::Read)?;
+        let target = job.in_place(patches, Purpose::Read)?.target;
         (None, target.locate()?, target.chosen)
     } else {
-        let chosen = request.resolve(None)?;
+        let chosen = job.request(patches)?.resolve(None)?;
         let base = job.target.base(&chosen)?;
         (Some(BaseNote::of(&base)), base.locate()?, chosen)
     };

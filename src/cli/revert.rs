@@ -23,7 +23,8 @@ pub fn run(patches: &[PathBuf], target: &TargetArgs, printer: Printer) -> Result
         let instead = "name it with --on-load, --installed or --checkout DIR";
         return Err(Usage::new("`revert` needs a target that was patched", instead).into());
     }
-    let folders = target.in_place(&Request::new(&Choice::default(), patches, false)?, Purpose::Revert)?.revert()?;
+    let request = Request::new(&Choice::default(), patches, false)?;
+    let folders = target.open(target.install()?.as_ref(), &request, Purpose::Revert)?.revert()?;
     printer.report(&Reverted { changed: !folders.is_empty(), folders })?;
     Ok(Exit::Done)
 }

@@ -11,7 +11,7 @@ use super::help::Exit;
 use super::on_load;
 use super::plugins::Plugins;
 use super::print::{self, BAD, GOOD, Printer, WARN};
-use super::target::{BaseNote, homes};
+use super::target::{BaseNote, InPlace, homes};
 use crate::in_place::status::{FixState, Status};
 use crate::in_place::{Chosen, Purpose};
 use crate::on_load::Home;
@@ -31,16 +31,16 @@ struct Report {
 }
 
 pub fn run(patches: &[PathBuf], job: &Job, check: bool, printer: Printer) -> Result<Exit> {
-    let request = job.request(patches)?;
-    let (base, folders, homes, status, choice) = if job.target.is_in_place() {
-        let install = job.target.install()?;
-        let target = job.target.open(install.as_ref(), &request, Purpose::Read)?;
+    let (base, folders, homes, status, choice, request) = if job.target.is_in_place() {
+        let InPlace { request, install, target } = job.in_place(patches, Purpose::Read)?;
         let folders = target.units().map(|unit| unit.disk.root().into()).collect();
-        (None, folders, homes(install.as_ref())?, if check { target.check() } else { target.status() }?, target.chosen)
+        let status = if check { target.check() } else { target.status() }?;
+        (None, folders, homes(install.as_ref())?, status, target.chosen, request)
     } else {
+        let request = job.request(patches)?;
         let choice = request.resolve(None)?;
         let base = job.target.base(&choice)?;
-        (Some(BaseNote::of(&base)), vec![], vec![], Status::of_commit(&base)?, choice)
+        (Some(BaseNote::of(&base)), vec![], vec![], Status::of_commit(&base)?, choice, request)
     };
     let plugins = Plugins::in_homes(&homes);
     let on_load =

@@ -23,9 +23,23 @@ pub struct BaseNote {
     note: &'static str,
 }
 
+pub struct InPlace {
+    pub request: Request,
+    /// `None` for a source tree.
+    pub install: Option<Install>,
+    pub target: Target,
+}
+
 impl Job {
     pub fn request(&self, patches: &[PathBuf]) -> Result<Request> {
         Request::new(&self.choice, patches, self.defaults)
+    }
+
+    /// The recipes are read while the install is being looked for.
+    pub fn in_place(&self, patches: &[PathBuf], purpose: Purpose) -> Result<InPlace> {
+        let (request, install) = rayon::join(|| self.request(patches), || self.target.install());
+        let (request, install) = (request?, install?);
+        Ok(InPlace { target: self.target.open(install.as_ref(), &request, purpose)?, install, request })
     }
 }
 
@@ -36,10 +50,6 @@ impl TargetArgs {
 
     fn path(&self) -> Option<&Path> {
         self.checkout.as_deref().or_else(|| self.installed.as_ref()?.as_deref())
-    }
-
-    pub fn in_place(&self, request: &Request, purpose: Purpose) -> Result<Target> {
-        self.open(self.install()?.as_ref(), request, purpose)
     }
 
     /// `None` for a source tree.

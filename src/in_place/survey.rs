@@ -105,7 +105,6 @@ impl Survey {
                 }
             }
         }
-        drop(before);
         for (_, known) in self.files.iter_mut().filter(|(path, _)| replaced.contains(path)) {
             known.condition = Condition::Replaced;
         }

@@ -1,7 +1,5 @@
 //! Planning on a commit, which becomes the base of a series.
 
-use std::mem::ManuallyDrop;
-
 use anyhow::Result;
 
 use super::probe::Prober;
@@ -72,8 +70,7 @@ impl<'a> Base<'a> {
     }
 
     fn attempt<T>(&self, then: impl FnOnce(&Planner, &Plan, Summary) -> Result<T>) -> Result<T> {
-        // The process is about to end, and freeing the trees would take a twentieth of its time.
-        let files = ManuallyDrop::new(Pristine::new(&self.commit));
+        let files = Pristine::new(&self.commit);
         if let Some(path) = self.patched_file(&files)? {
             return Err(AlreadyPatched { revision: self.commit.name(), path }.into());
         }

@@ -11,7 +11,7 @@ mod report;
 mod sites;
 mod workspace;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -19,7 +19,7 @@ use rayon::prelude::*;
 use crate::dsh::{Flavor, Layout, Package};
 use crate::recipe::{Cookbook, Edit, Guard, Recipe};
 use crate::syntax::Problem;
-use finder::Finder;
+use finder::{Finder, Matches};
 pub use report::{Change, Failure, Outcome, Plan, Skipped, Step, Summary, Unplaced, Verdict};
 use report::{Files, Obstacle};
 pub use sites::Located;
@@ -58,45 +58,52 @@ impl<'a> Planner<'a> {
 
     /// Goes on past a failed edit, so that one run reports them all: see [`Summary::require_complete`].
     pub fn plan(&'a self, fixes: &[&'a Recipe]) -> Result<Plan<'a>> {
-        let ahead =
-            || rayon::join(|| self.parse_ahead(fixes), || self.takes_companions().then(|| self.book.companions()));
-        let workspace = rayon::join(ahead, || self.workspace(fixes)).1?;
-        rayon::join(|| self.steps(fixes, workspace), || self.takes_companions().then(|| self.read_ahead(fixes))).0
+        let ahead = || {
+            self.parse_ahead(fixes);
+            self.takes_companions().then(|| self.read_ahead(fixes))
+        };
+        rayon::join(ahead, || self.steps(fixes)).1
     }
 
-    fn steps(&'a self, fixes: &[&'a Recipe], mut workspace: Workspace<'a>) -> Result<Plan<'a>> {
-        let (mut steps, mut files) = (Vec::<Step>::new(), BTreeMap::new());
-        for (index, (fix, parts)) in self.series(fixes).into_iter().enumerate() {
+    fn steps(&'a self, fixes: &[&'a Recipe]) -> Result<Plan<'a>> {
+        let (mut workspace, series) = (self.workspace(fixes)?, self.series(fixes));
+        let (mut steps, mut edited, mut accompanied) = (vec![], vec![], vec![]);
+        for (fix, parts) in &series {
             let mut step = Step { fix, outcomes: vec![], failures: vec![], skipped: vec![], changes: vec![] };
             let before = workspace.clone();
-            step.attempt("add its sections", workspace.admit(&parts))?;
+            step.attempt("add its sections", workspace.admit(parts))?;
             parts.iter().try_for_each(|recipe| self.edit_code(recipe, &mut workspace, &mut step))?;
-            if step
-                .outcomes
-                .iter()
-                .all(|outcome| matches!(outcome.verdict, Verdict::NotNeeded | Verdict::PackageAbsent))
-            {
-                step.failures.push(Failure::new(
-                    fix,
-                    "find the code to fix",
-                    Problem::new("none of its edits applies here"),
-                ));
+            if step.outcomes.iter().all(|it| matches!(it.verdict, Verdict::NotNeeded | Verdict::PackageAbsent)) {
+                let problem = Problem::new("none of its edits applies here");
+                step.failures.push(Failure::new(fix, "find the code to fix", problem));
             }
-            // What an edit that failed has left behind is no news.
-            if steps.iter().chain([&step]).all(|step| step.failures.is_empty()) {
-                self.find_leftovers(&parts, &workspace, &mut step)?;
-            }
+            edited.push(workspace.clone());
             if self.takes_companions() {
                 self.accompany(&before, &mut workspace, &mut step)?;
             }
-            if !self.is_build() || index + 1 == fixes.len() {
-                let later = step.attempt("write the new files", self.files(&workspace))?.unwrap_or_default();
-                let earlier = std::mem::replace(&mut files, later);
-                step.changes = if self.is_build() { vec![] } else { self.changes(&earlier, &files)? };
-            }
+            // A build has no commits, so only its last state is written.
+            accompanied.push((!self.is_build() || steps.len() + 1 == series.len()).then(|| workspace.clone()));
             steps.push(step);
         }
-        Ok(Plan { steps, changes: self.changes(&BTreeMap::new(), &files)? })
+        // No later fix waits for either of these.
+        let (leftovers, files): (Vec<_>, Vec<_>) = rayon::join(
+            || series.par_iter().zip(edited).map(|((_, parts), state)| self.leftovers(parts, &state)).collect(),
+            || accompanied.into_par_iter().map(|state| state.map(|state| self.files(&state))).collect(),
+        );
+        let (mut latest, mut is_sound) = (Files::new(), true);
+        for ((step, leftovers), files) in steps.iter_mut().zip(leftovers).zip(files) {
+            // What an edit that failed has left behind is no news.
+            if is_sound && step.failures.is_empty() {
+                leftovers.into_iter().try_for_each(|(why, found)| step.attempt(why, found).map(drop))?;
+            }
+            if let Some(files) = files {
+                let earlier =
+                    std::mem::replace(&mut latest, step.attempt("write the new files", files)?.unwrap_or_default());
+                step.changes = if self.is_build() { vec![] } else { self.changes(&earlier, &latest)? };
+            }
+            is_sound &= step.failures.is_empty();
+        }
+        Ok(Plan { steps, changes: self.changes(&Files::new(), &latest)? })
     }
 
     /// The most of `fixes` whose code edits all land, and that is no worse than none.
@@ -172,14 +179,17 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    fn find_leftovers(&'a self, parts: &[&Recipe], workspace: &Workspace<'a>, step: &mut Step) -> Result<()> {
+    /// The result of each search for what must be gone by now, with why it must.
+    fn leftovers(
+        &'a self,
+        parts: &[&'a Recipe],
+        workspace: &Workspace<'a>,
+    ) -> Vec<(&'a str, Result<Matches, Obstacle>)> {
         let leftovers = parts.iter().flat_map(|recipe| &recipe.leftovers);
         let packages = || self.layout.all_packages().filter(|(_, package)| package.editable);
         let checks = Vec::from_iter(leftovers.flat_map(|leftover| packages().map(move |(name, _)| (leftover, name))));
         let finder = Finder { planner: self, workspace };
-        let found =
-            checks.par_iter().map(|(leftover, name)| (&leftover.why, finder.counted(&leftover.search, Some(name))));
-        found.collect::<Vec<_>>().into_iter().try_for_each(|(why, found)| step.attempt(why, found).map(drop))
+        checks.into_par_iter().map(|(it, name)| (it.why.as_str(), finder.counted(&it.search, Some(name)))).collect()
     }
 
     /// The contents of every file that the workspace changes or adds.

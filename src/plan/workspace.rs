@@ -1,6 +1,7 @@
 //! The target's files in memory: the pristine ones read once, and our edits on top.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::mem::ManuallyDrop;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::Result;
@@ -20,13 +21,14 @@ type Cache<T> = Mutex<HashMap<String, T>>;
 /// A [`Tree`] that remembers what it has read, so that each file is also parsed only once.
 pub struct Pristine<'a> {
     tree: &'a dyn Tree,
-    documents: Cache<Option<Arc<Document>>>,
+    /// Never freed: a command reads few targets and then ends, and freeing the trees would take a twentieth of its time.
+    documents: ManuallyDrop<Cache<Option<Arc<Document>>>>,
     listings: Cache<Vec<Entry>>,
 }
 
 impl<'a> Pristine<'a> {
     pub fn new(tree: &'a dyn Tree) -> Self {
-        Self { tree, documents: Cache::default(), listings: Cache::default() }
+        Self { tree, documents: Default::default(), listings: Cache::default() }
     }
 
     pub fn document(&self, path: &str) -> Result<Option<Arc<Document>>> {

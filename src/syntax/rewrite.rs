@@ -117,7 +117,8 @@ impl<'a> Fitter<'a> {
         }
         let kind = node.kind();
         let is_block = BLOCKS.contains(&kind) && !kind.starts_with("switch");
-        for child in Vec::from_iter(node.children(&mut self.cursor)) {
+        let children = if node.child_count() == 0 { vec![] } else { node.children(&mut self.cursor).collect() };
+        for child in children {
             if self.edited.touches_new(child) && !erased.contains(&child.start_byte()) {
                 self.visit(child, if is_block && child.is_named() { Some(child) } else { statement })?;
             } else if kind == "object" && ["pair", "method_definition"].contains(&child.kind()) {

@@ -115,18 +115,16 @@ impl Site {
     /// The matches of `rules` at the nodes that hold the anchor.
     fn around_anchor<'a>(&self, rules: &'a [Rule], root: Node<'a>, document: &Document) -> Vec<Captures<'a>> {
         let anchor = self.anchor.as_deref().unwrap_or_default();
-        let places = memmem::find_iter(document.source(root).as_bytes(), anchor).map(|at| root.start_byte() + at);
-        let places = Vec::from_iter(places);
-        let holds_anchor = |node: &Node| {
-            let first = places.get(places.partition_point(|at| *at < node.start_byte()));
-            first.is_some_and(|at| at + anchor.len() <= node.end_byte())
-        };
-        let (mut matches, mut pending, mut cursor) = (vec![], vec![root], root.walk());
-        while let Some(node) = pending.pop() {
-            matches.extend(rules.iter().flat_map(|rule| rule.matches(node, root, document)));
-            let children = pending.len();
-            pending.extend(node.children(&mut cursor).filter(holds_anchor));
-            pending[children..].reverse();
+        let (mut matches, mut path) = (vec![], Vec::<Node>::new());
+        for at in memmem::find_iter(document.source(root).as_bytes(), anchor).map(|at| root.start_byte() + at) {
+            let holds_anchor = |node: &Node| node.start_byte() <= at && at + anchor.len() <= node.end_byte();
+            // The nodes that also held the place before have been tried.
+            path.retain(holds_anchor);
+            while let Some(node) = path.last().map_or(Some(root), |it| it.first_child_for_byte(at).filter(holds_anchor))
+            {
+                matches.extend(rules.iter().flat_map(|rule| rule.matches(node, root, document)));
+                path.push(node);
+            }
         }
         matches
     }
