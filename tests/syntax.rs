@@ -1,5 +1,6 @@
 //! Seeded properties of the text engine, each against parsing the whole file afresh.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use dsh_corepatch::syntax::operation::{Operation, Place};
@@ -11,7 +12,7 @@ use proptest::test_runner::RngSeed;
 use tree_sitter::Node;
 
 /// Among them, each way that a line can look like the start of a statement and not be one.
-const STATEMENTS: [&str; 30] = [
+const STATEMENTS: [&str; 38] = [
     "import { a } from 'a'",
     "export const b = [1, 'two']",
     "function f(a) {\n  // note\n  if (a) return g(a, 'x')\n  return `${a}`\n}",
@@ -42,6 +43,14 @@ const STATEMENTS: [&str; 30] = [
     "const cast = [a] as const satisfies B[]",
     "for await (const a of b)\nwhile (a)\nc(a);",
     "if (a) b()\n// why\nelse c()",
+    "var M = class extends N {\n\ta = 1;\n\t/** b */\n\tb(c) {\n\t\treturn `\n}\nd() {`;\n\t}\n\t#e() {} // e\n\tstatic {}\n};",
+    "export class O<T> {\n  @marked()\n  a = [1]\n  get b(): 'x' {\n    return 'x'\n  }\n\n  c(): void\n  c(d?: T) {}\n}",
+    "class Empty {\n}",
+    "class P {\na() {}\n} function p() {\nb();\nc();\n}",
+    "var Q = class {\na() {}\nb() {}\n}.name",
+    "class R extends mixed({\na: 1\n}) {\nb() {}\nc() {}\n}",
+    "class S {\na() {}\nb() {}\n} // }",
+    "if (a.class) {\nb();\nc();\n}",
 ];
 
 fn document(text: &str) -> Document {
@@ -55,7 +64,8 @@ fn programs() -> impl Strategy<Value = String> {
 }
 
 fn with_splices() -> impl Strategy<Value = (String, Vec<Splice>)> {
-    let texts = ["", "x", "\n", ";\nlet y = 1\n", "'", "`", "/*", "*/", "{", "}", "(", "/", "\\"];
+    let texts =
+        ["", "x", "\n", ";\nlet y = 1\n", "'", "`", "/*", "*/", "{", "}", "(", "/", "\\", "} function f() {", "{ //"];
     let cuts =
         prop::collection::vec((any::<prop::sample::Index>(), 0..12usize, prop::sample::select(texts.to_vec())), 1..3);
     (programs(), cuts).prop_map(|(code, cuts)| {
@@ -71,13 +81,17 @@ fn with_splices() -> impl Strategy<Value = (String, Vec<Splice>)> {
     })
 }
 
-/// Where each top-level statement starts, and what it is made of.
-fn statements<'a>(roots: impl IntoIterator<Item = Node<'a>>) -> Vec<(usize, String)> {
-    roots
-        .into_iter()
-        .flat_map(elements)
-        .map(|node| (node.start_byte(), node.to_sexp().replace(" (comment)", "")))
-        .collect()
+/// Where each node of the code starts, how deep it lies and what it is.
+fn nodes<'a>(roots: impl IntoIterator<Item = Node<'a>>) -> BTreeSet<(usize, usize, &'a str)> {
+    let (mut all, mut level) = (BTreeSet::new(), Vec::from_iter(roots));
+    for depth in 0.. {
+        level = level.into_iter().flat_map(elements).collect();
+        if level.is_empty() {
+            break;
+        }
+        all.extend(level.iter().map(|node| (node.start_byte(), depth, node.kind())));
+    }
+    all
 }
 
 fn is_sound(document: &Document) -> bool {
@@ -88,10 +102,10 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn the_parts_hold_the_statements_of_the_whole(code in programs()) {
+    fn the_parts_hold_the_nodes_of_the_whole(code in programs()) {
         let document = document(&code);
         prop_assert!(is_sound(&document));
-        prop_assert_eq!(statements(document.roots(|_| true)), statements(document.root()));
+        prop_assert_eq!(nodes(document.roots(|_| true)), nodes(document.root()));
     }
 
     #[test]
@@ -106,11 +120,21 @@ proptest! {
     }
 
     #[test]
-    fn trees_follow_their_text_through_an_edit(code in programs(), chosen: prop::sample::Index) {
+    fn trees_follow_their_text_through_an_edit(code in programs(), chosen: [prop::sample::Index; 3]) {
         let before = document(&(code + "last()\n"));
-        let starts = statements(before.roots(|_| true));
-        let edited = rewrite::checked(&before, vec![Splice::insert(chosen.get(&starts).0, "added(1);\n")]).unwrap().document;
-        prop_assert_eq!(statements(edited.roots(|_| true)), statements(document(&edited.text).root()));
+        let mut places = vec![];
+        for root in before.roots(|_| true) {
+            let mut pending = vec![root];
+            while let Some(node) = pending.pop() {
+                let added = match node.kind() { "program" => "added(1);\n", "class_body" => "added() {}\n", _ => "" };
+                places.extend(elements(node).iter().filter(|_| !added.is_empty()).map(|child| (child.start_byte(), added)));
+                pending.extend(elements(node));
+            }
+        }
+        let splices = chosen.map(|index| *index.get(&places)).map(|(at, text)| Splice::insert(at, text));
+        let edited = rewrite::checked(&before, splices.into()).unwrap().document;
+        let afresh = document(&edited.text);
+        prop_assert_eq!(nodes(edited.roots(|_| true)), nodes(afresh.root()), "{}", afresh.text);
     }
 
     #[test]
@@ -180,13 +204,28 @@ fn a_text_with_no_final_line_end_gains_none() {
 
 #[test]
 fn ordinary_code_is_cut_at_each_statement() {
-    let code = [26, 1, 2, 5, 7, 8, 21, 0].map(|index| STATEMENTS[index]).join("\n");
-    assert_eq!(document(&code).roots(|_| true).count(), 7);
+    let code = [26, 1, 2, 7, 8, 21, 0].map(|index| STATEMENTS[index]).join("\n");
+    assert_eq!(document(&code).roots(|_| true).count(), 6);
+}
+
+#[test]
+fn a_class_is_cut_after_its_head_and_at_each_member() {
+    assert_eq!(document(STATEMENTS[30]).roots(|_| true).count(), 5);
+}
+
+#[test]
+fn an_edit_to_one_member_cannot_turn_the_others_into_something_else() {
+    let before = document("class A {\na() {}\nb() {}\nc() {}\n}\n");
+    for (marker, text) in [("b()", "} function f() {\n//"), ("class", "{ //"), ("A {", "_ {} try {} catch { //")] {
+        let splice = Splice::insert(before.text.find(marker).unwrap(), text);
+        let is_accepted = rewrite::checked(&before, vec![splice.clone()]).is_ok();
+        assert_eq!(is_accepted, is_sound(&document(&splice::apply(&before.text, vec![splice]).unwrap().0)), "{text}");
+    }
 }
 
 #[test]
 #[ignore = "needs the builds that .ci/run installs"]
-fn the_parts_of_every_bundle_of_dsh_hold_the_statements_of_the_whole() {
+fn the_parts_of_every_bundle_of_dsh_hold_the_nodes_of_the_whole() {
     let scope = std::env::var("DSH_BUILDS").unwrap() + "/pypi-0.2.1rc2/node_modules/@deepseek-ai";
     let bundles = std::fs::read_dir(scope)
         .unwrap()
@@ -195,6 +234,6 @@ fn the_parts_of_every_bundle_of_dsh_hold_the_statements_of_the_whole() {
         bundles.filter(|text| text.len() < 200_000).map(|text| document(&text)).filter(is_sound).collect();
     assert!(sound.len() > 100);
     for bundle in sound {
-        assert!(statements(bundle.roots(|_| true)) == statements(bundle.root()), "{:.200}", bundle.text);
+        assert!(nodes(bundle.roots(|_| true)) == nodes(bundle.root()), "{:.200}", bundle.text);
     }
 }

@@ -102,7 +102,8 @@ fn tree_after(repository: &Repository, tree: ObjectId, step: &Step) -> Result<Ob
     let before = repository.find_tree(tree)?;
     let mut after = before.edit()?;
     for change in &step.changes {
-        let kind = before.lookup_entry(change.path.split('/'))?.map_or(EntryKind::Blob, |entry| entry.mode().kind());
+        let file = before.lookup_entry(change.path.split('/'))?.filter(|entry| entry.mode().is_blob());
+        let kind = file.map_or(EntryKind::Blob, |entry| entry.mode().kind());
         after.upsert(&change.path, kind, repository.write_blob(&*change.after)?)?;
     }
     Ok(after.write()?.detach())

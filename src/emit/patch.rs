@@ -10,7 +10,8 @@ use crate::plan::Change;
 use crate::tree::blob_id;
 
 const CONTEXT_LINES: usize = 3;
-const ABBREVIATED_ID: usize = 10;
+/// Every blob id is abbreviated to this length.
+const NO_ID: &str = "0000000000";
 /// git's limit on the text after a hunk's `@@`.
 const HEADING_LENGTH: usize = 80;
 
@@ -18,18 +19,18 @@ pub fn unified(changes: &[Change]) -> String {
     changes.par_iter().map(file).collect()
 }
 
-fn file(Change { path, before, after }: &Change) -> String {
+fn file(Change { path, before, after, link }: &Change) -> String {
     let (a, b) = (quoted("a", path), quoted("b", path));
-    let id = |text: &str| blob_id(text)[..ABBREVIATED_ID].to_string();
+    let id = |text: &str| blob_id(text)[..NO_ID.len()].to_string();
     // A tab tells `patch` where a name with spaces ends.
     let tab = if path.contains(' ') { "\t" } else { "" };
-    let mut out = match before {
+    let mut out = link.as_ref().map_or(String::new(), |link| {
+        let header = format!("diff --git {a} {b}\ndeleted file mode 120000\nindex {}..{NO_ID}\n", id(link));
+        format!("{header}--- {a}{tab}\n+++ /dev/null\n@@ -1 +0,0 @@\n-{link}{}", ending(link))
+    });
+    out += &match before {
         Some(before) => format!("diff --git {a} {b}\nindex {}..{} 100644\n--- {a}{tab}\n", id(before), id(after)),
-        None => format!(
-            "diff --git {a} {b}\nnew file mode 100644\nindex {:0ABBREVIATED_ID$}..{}\n--- /dev/null\n",
-            0,
-            id(after)
-        ),
+        None => format!("diff --git {a} {b}\nnew file mode 100644\nindex {NO_ID}..{}\n--- /dev/null\n", id(after)),
     };
     writeln!(out, "+++ {b}{tab}").unwrap();
     // Only a line feed ends a line, as in git.

@@ -211,7 +211,7 @@ impl Target {
     }
 
     fn record(&self, survey: &Survey, changes: &[Change]) -> Result<Vec<Write>> {
-        let file = |Change { path, before, after }: &Change| PatchedFile {
+        let file = |Change { path, before, after, .. }: &Change| PatchedFile {
             path: path.clone(),
             pristine: before.as_deref().map(blob_id),
             patched: blob_id(&**after),

@@ -88,7 +88,10 @@ impl<'a> Planner<'a> {
     ) -> Attempt {
         let dir = self.dir(package).unwrap_or_default();
         let path = join(dir, relative);
-        if !workspace.is_repair && workspace.document(&path)?.is_some() {
+        let replaces_link = matches!(contents, Contents::Copy(_))
+            && !workspace.edited.contains_key(&path)
+            && self.pristine.tree.replaceable_link(&path)?.is_some();
+        if !workspace.is_repair && !replaces_link && workspace.document(&path)?.is_some() {
             return Err(Problem::new(format!("{path} already exists")).into());
         }
         match contents {
@@ -157,15 +160,9 @@ impl<'a> Planner<'a> {
         Pending { document, mut splices, names, .. }: Pending,
         workspace: &Workspace,
     ) -> Result<Document, Obstacle> {
-        let pristine = self.pristine.document(&document.path)?;
         for ((keyword, specifier), names) in names {
-            splices.extend(imports::add(
-                &document,
-                pristine.as_ref().unwrap_or(&document),
-                keyword,
-                &specifier,
-                &names,
-            )?);
+            let pristine = self.pristine.document(&document.path)?.unwrap_or(document.clone());
+            splices.extend(imports::add(&document, &pristine, keyword, &specifier, &names)?);
         }
         let is_build = self.is_build() && !workspace.drafts.contains_key(&document.path);
         Ok(rewrite::checked(&document, splices)?.fitted(Style::of(&document), is_build)?)

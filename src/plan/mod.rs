@@ -204,15 +204,14 @@ impl<'a> Planner<'a> {
     fn changes(&self, earlier: &Files, later: &Files) -> Result<Vec<Change>> {
         let mut changes = vec![];
         for (path, after) in later.iter().filter(|(path, after)| earlier.get(*path) != Some(after)) {
+            let link = if earlier.contains_key(path) { None } else { self.pristine.tree.replaceable_link(path)? };
             let before = match earlier.get(path) {
-                Some(before) => Some(before.clone()),
-                None => self.pristine.document(path)?.map(|document| document.encode()),
+                None if link.is_none() => self.pristine.document(path)?.map(|document| document.encode()),
+                known => known.cloned(),
             };
-            changes.extend((before.as_ref() != Some(after)).then(|| Change {
-                path: path.clone(),
-                before,
-                after: after.clone(),
-            }));
+            if before.as_ref() != Some(after) {
+                changes.push(Change { path: path.clone(), before, after: after.clone(), link });
+            }
         }
         Ok(changes)
     }

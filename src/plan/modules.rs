@@ -74,7 +74,7 @@ impl<'a> Planner<'a> {
         }
         let files =
             self.finish_drafts(&workspace).or_else(|obstacle| obstacle.into_problem().map(|_| BTreeMap::new()))?;
-        Ok(files.into_iter().map(|(path, after)| Change { path, before: None, after }).collect())
+        Ok(files.into_iter().map(|(path, after)| Change { path, before: None, after, link: None }).collect())
     }
 
     /// Whether the task creates or changes a file of our own.

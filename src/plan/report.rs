@@ -14,6 +14,8 @@ pub struct Change {
     pub path: String,
     pub before: Option<Arc<str>>,
     pub after: Arc<str>,
+    /// Where the symbolic link led that this new file replaces.
+    pub link: Option<String>,
 }
 
 /// Contents by path.

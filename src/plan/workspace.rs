@@ -20,7 +20,7 @@ type Cache<T> = Mutex<HashMap<String, T>>;
 
 /// A [`Tree`] that remembers what it has read, so that each file is also parsed only once.
 pub struct Pristine<'a> {
-    tree: &'a dyn Tree,
+    pub(super) tree: &'a dyn Tree,
     /// Never freed: a command reads few targets and then ends, and freeing the trees would take a twentieth of its time.
     documents: ManuallyDrop<Cache<Option<Arc<Document>>>>,
     listings: Cache<Vec<Entry>>,

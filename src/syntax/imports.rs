@@ -73,11 +73,18 @@ pub fn add(
     let clauses = clauses(document, keyword);
     let list = clauses.iter().filter(|clause| clause.specifier == specifier).find_map(|clause| clause.names);
     let listed = list.map(elements).unwrap_or_default();
-    let missing: Vec<_> = names
-        .iter()
-        .map(String::as_str)
-        .filter(|name| listed.iter().all(|node| document.source(*node) != *name))
-        .collect();
+    // A class that is imported as a value is a type too.
+    let values = if keyword == Keyword::ImportType { self::clauses(document, Keyword::Import) } else { vec![] };
+    let lists = clauses.iter().chain(&values).filter(|clause| clause.specifier == specifier);
+    let present =
+        Vec::from_iter(lists.filter_map(|clause| clause.names).flat_map(elements).map(|it| document.source(it)));
+    let is_present = |name: &str| {
+        present.iter().any(|it| *it == name || keyword == keyword.of_types() && it.strip_prefix("type ") == Some(name))
+    };
+    let missing = Vec::from_iter(names.iter().map(String::as_str).filter(|name| !is_present(name)));
+    if missing.is_empty() {
+        return Ok(vec![]);
+    }
     // Our own text may use a name ahead of its import, but not declare it.
     let is_declared = |at: &Range<usize>| {
         let holder = document.node_at(at).and_then(|name| name.parent());

@@ -119,6 +119,11 @@ impl Tree for Commit {
         })
     }
 
+    fn replaceable_link(&self, path: &str) -> Result<Option<String>> {
+        let Some(link) = self.entry(path)?.filter(|entry| entry.mode.is_link()) else { return Ok(None) };
+        Ok(String::from_utf8(self.with_handle(|handle| load(handle, link.oid))?).ok().filter(|to| !to.contains('\n')))
+    }
+
     fn list(&self, dir: &str) -> Result<Vec<Entry>> {
         let entry = |entry: &GitEntry| Entry {
             name: entry.filename.to_string(),

@@ -24,6 +24,10 @@ pub trait Tree: Sync {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>>;
     /// A directory that does not exist is empty.
     fn list(&self, dir: &str) -> Result<Vec<Entry>>;
+    /// Where the symbolic link at `path` leads, if a file may take its place. Undo data cannot hold a link.
+    fn replaceable_link(&self, _path: &str) -> Result<Option<String>> {
+        Ok(None)
+    }
     /// The same for all the ways that links give to one directory.
     fn identity(&self, dir: &str) -> String {
         dir.into()

@@ -48,6 +48,10 @@ fn found(site: &Site, document: &Document) -> Vec<Range<usize>> {
     site.find(document).unwrap().iter().map(|hit| hit.site()).collect()
 }
 
+fn captured(site: &Site, document: &Document) -> Vec<Vec<Option<Range<usize>>>> {
+    site.find(document).unwrap().iter().map(|hit| site.captures().map(|name| hit.capture(name)).collect()).collect()
+}
+
 /// The places after a token where any whitespace or comment may go without changing the program.
 fn gaps(document: &Document) -> Vec<usize> {
     let mut gaps = vec![];
@@ -173,16 +177,32 @@ fn each_query_finds_exactly_what_its_exact_form_finds_in_the_whole_file() {
             let document = document(site, text);
             // A site in code that does not parse is refused, whatever matched there.
             if errors(document.root().unwrap()).is_empty() {
-                let captured = |form: &Site| {
-                    let hits = form.find(&document).unwrap();
-                    Vec::from_iter(
-                        hits.iter().map(|hit| Vec::from_iter(exact.captures().map(|name| hit.capture(name)))),
-                    )
-                };
-                prop_assert_eq!(captured(site), captured(&exact), "{}", document.text);
+                prop_assert_eq!(captured(site, &document), captured(&exact, &document), "{}", document.text);
             }
             Ok(())
         });
         outcome.unwrap_or_else(|error| panic!("{}: {error}", site.name()));
     }
+}
+
+#[test]
+#[ignore = "needs the builds that .ci/run installs"]
+fn each_query_finds_exactly_what_its_exact_form_finds_in_the_bundles_of_dsh() {
+    let (book, builds) = (book(), std::env::var("DSH_BUILDS").unwrap());
+    let scopes = ["npm-0.1.0-rc.8/lib/node_modules/@deepseek-ai/dsh", "pypi-0.1.2a3", "pypi-0.2.1rc2"];
+    let bundles = scopes.iter().flat_map(|scope| {
+        let path = move |name| format!("{scope}/node_modules/@deepseek-ai/dsh-{name}/lib/index.js");
+        book.packages().into_iter().map(path)
+    });
+    let read = |path: String| Some(Document::decode(&path, fs::read(format!("{builds}/{path}")).ok()?).unwrap());
+    let (bundles, mut matches) = (Vec::from_iter(bundles.filter_map(read)), 0);
+    for site in book.sites() {
+        let exact = exact(site);
+        for bundle in &bundles {
+            let found = captured(site, bundle);
+            assert_eq!(found, captured(&exact, bundle), "{} in {}", site.name(), bundle.path);
+            matches += found.len();
+        }
+    }
+    assert!(matches > 200, "{matches}");
 }

@@ -84,6 +84,8 @@ async function strayHooks({ ctx }, agent, other) {
   const stop = ctx.on('internal/dispatch', (_mode, name) => void dispatched.add(name), { global: true })
   await assemble().finally(stop)
   if (dispatched.size === 0) throw new Error('no event of the assembly could be observed')
+  // Stock DSH sends this one to every scope.
+  dispatched.delete('working-directory/access')
   const listeners = [...dispatched].map(name => other.ctx.on(name, (/** @type {unknown[]} */ ...args) => {
     strays.add(name)
     const next = args.at(-1)

@@ -12,8 +12,15 @@ use crate::verify::Error;
 /// No key and no proxy is among them.
 const INHERITED: [&str; 6] = ["PATHEXT", "SystemRoot", "ComSpec", "ProgramFiles", "LD_LIBRARY_PATH", "windir"];
 /// The proxies catch an address that we do not know of, such as a plugin's.
-const ADDRESSES: [&str; 5] =
-    ["DEEPSEEK_BASE_URL", "DEEPSEEK_SEARCH_BASE_URL", "DSH_TELEMETRY_OTLP_URL", "http_proxy", "https_proxy"];
+const ADDRESSES: [&str; 7] = [
+    "DEEPSEEK_BASE_URL",
+    "DEEPSEEK_SEARCH_BASE_URL",
+    "DEEPSEEK_WEB_API_BASE_URL",
+    "DSH_PRODUCT_ANALYTICS_OTLP_URL",
+    "DSH_TELEMETRY_OTLP_URL",
+    "http_proxy",
+    "https_proxy",
+];
 const SETTINGS: [(&str, &str); 6] = [
     ("DEEPSEEK_API_KEY", "scripted"),
     ("DSH_TELEMETRY_DISABLED", "1"),

@@ -79,7 +79,7 @@ impl Composition {
         disabled.chain(shells).chain(self.policy_rows()).chain([plugin]).collect()
     }
 
-    fn policy_rows(self) -> [Value; 7] {
+    fn policy_rows(self) -> [Value; 8] {
         let default = self.default_policy();
         let preset =
             |policy: Policy| json!({ "sandbox": policy.mode.to_string(), "approval": policy.approval.to_string() });
@@ -89,8 +89,11 @@ impl Composition {
             configure("approval", json!({ "policy": default.approval.to_string() })),
             switch("permission", matches!(self, Self::Usual | Self::Pwsh)),
             configure("permission", json!({ "presets": presets, "defaultPreset": default.preset() })),
-            configure("sandbox-policy", json!({ "mode": default.mode.to_string() })),
+            // From 0.2.2 it would otherwise wait for one of the runner's rows.
+            json!({ "id": "sandbox-policy", "inject": [], "config": { "mode": default.mode.to_string() } }),
             switch("fs-sandbox", self != Self::Unconfined),
+            // Off in the headless profile, and on in others.
+            configure("tool-fs", json!({ "applyPatch": true })),
             // Later releases allow no fork of a fork by default.
             configure("subagent", json!({ "maxDepth": 3 })),
         ]
