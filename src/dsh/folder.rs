@@ -11,7 +11,8 @@ pub const NODE_MODULES: &str = "node_modules";
 
 pub fn children(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let mut paths: Vec<_> = fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.sort();
+    // As paths they would be compared a component at a time.
+    paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     paths.into_iter()
 }
 

@@ -50,8 +50,6 @@ pub struct GateRun {
 pub enum TagStatus {
     Verified,
     Applied,
-    Read,
-    Untested,
 }
 
 impl Pin {

@@ -9,9 +9,8 @@ use similar::{DiffOp, TextDiff};
 
 use super::workspace::Workspace;
 use crate::dsh::Layout;
-use crate::syntax::{Document, line_number};
-use crate::tree::blob_id;
-use crate::tree::join;
+use crate::syntax::{Document, line_number, sections};
+use crate::tree::{blob_id, join};
 
 /// `path:12`, or in a template `path:<text>` for the line that holds the text.
 static CITATION: LazyLock<Regex> =
@@ -20,17 +19,13 @@ static CITATION: LazyLock<Regex> =
 /// Moves each citation in `catalogs` to where its line went between `before` and `after`.
 pub fn line_citations(catalogs: &[String], layout: &Layout, before: &Workspace, after: &mut Workspace) -> Result<()> {
     let revisions = revisions(before, after, ".ts")?;
-    let revisions = Vec::from_iter(revisions.iter().map(|(old, new)| {
-        (
-            new,
-            LazyCell::new(move || old.as_ref().map(|old| TextDiff::from_lines(&*old.text, &*new.text).ops().to_vec())),
-        )
-    }));
+    let diff = |Revision { old, new, .. }: &Revision| Some(TextDiff::from_lines(old.as_ref()?, new).ops().to_vec());
+    let revisions = Vec::from_iter(revisions.iter().map(|it| (it, LazyCell::new(move || diff(it)))));
     let moved = |found: &Captures| {
         let path = join(&layout.root, &found[1]);
-        let (new, diff) = revisions.iter().find(|(new, _)| new.path == path)?;
+        let (Revision { new, .. }, diff) = revisions.iter().find(|(it, _)| it.path == path)?;
         let line = match found.get(3) {
-            Some(text) => line_number(&new.text, new.text.find(text.as_str())?),
+            Some(text) => line_number(new, new.find(text.as_str())?),
             None => moved_line(diff.as_deref()?, found[2].parse().ok()?)?,
         };
         Some(format!("{}:{line}", &found[1]))
@@ -50,25 +45,25 @@ pub fn line_citations(catalogs: &[String], layout: &Layout, before: &Workspace, 
 /// Records the blob id of each changed page in the `.i18n.yaml` beside it. A record that was
 /// already stale stays so: it marks a translation that someone still has to look at.
 pub fn translation_records(layout: &Layout, before: &Workspace, after: &mut Workspace) -> Result<()> {
-    for (old, new) in revisions(before, after, ".md")? {
-        let stem = new.path.trim_end_matches(".md").trim_end_matches(".zh");
+    for Revision { path, old, new } in revisions(before, after, ".md")? {
+        let stem = path.trim_end_matches(".md").trim_end_matches(".zh");
         let Some(record) = after.document(&format!("{stem}.i18n.yaml"))? else { continue };
-        let key = format!("{}: ", new.path.rsplit('/').next().unwrap_or_default());
+        let key = format!("{}: ", path.rsplit('/').next().unwrap_or_default());
         let Some(recorded) = record.text.lines().find_map(|line| line.strip_prefix(&key)) else { continue };
-        if old.is_none_or(|old| blob_id(&*old.text) == recorded) {
-            let text = if after.drafts.contains_key(&new.path) {
-                layout.naming.rename(&new.text).into()
-            } else {
-                new.text.clone()
-            };
-            let updated = record.text.replace(&format!("{key}{recorded}"), &format!("{key}{}", blob_id(&*text)));
+        if old.is_none_or(|old| blob_id(old) == recorded) {
+            let text = if after.drafts.contains_key(&path) { layout.naming.rename(&new) } else { new };
+            let updated = record.text.replace(&format!("{key}{recorded}"), &format!("{key}{}", blob_id(text)));
             after.store(Document::new(&record.path, updated, record.encoding));
         }
     }
     Ok(())
 }
 
-type Revision = (Option<Arc<Document>>, Arc<Document>);
+struct Revision {
+    path: String,
+    old: Option<String>,
+    new: String,
+}
 
 /// The old and new form of each file with this `suffix` that differs.
 fn revisions(before: &Workspace, after: &Workspace, suffix: &str) -> Result<Vec<Revision>> {
@@ -77,9 +72,13 @@ fn revisions(before: &Workspace, after: &Workspace, suffix: &str) -> Result<Vec<
     for new in ours.filter(|document| document.path.ends_with(suffix)) {
         let old = before.document(&new.path)?;
         if old.as_ref().is_none_or(|old| !Arc::ptr_eq(old, new) && old.text != new.text) {
-            // A section that does not parse is reported when the files are written.
-            let published = |document: Arc<Document>| Workspace::published(&document).unwrap_or(document);
-            revisions.push((old.map(published), published(new.clone())));
+            // Only the text is wanted here. It is parsed when the files are written.
+            let published = |it: &Document| sections::settled(&it.text, &|_| Some(false));
+            revisions.push(Revision {
+                path: new.path.clone(),
+                old: old.as_deref().map(published),
+                new: published(new),
+            });
         }
     }
     Ok(revisions)

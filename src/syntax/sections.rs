@@ -1,5 +1,6 @@
 //! Lines that only some selections have: `//# if a !b`, `//# else` and `//# end`, or the same in `<!--# … -->`.
 
+use super::predicate::contains;
 use super::splice::{self, Splice};
 
 const MARKS: [(&str, &str); 2] = [("//# ", ""), ("<!--# ", "-->")];
@@ -42,7 +43,7 @@ pub fn names(text: &str) -> Result<Vec<&str>, &'static str> {
 
 /// The splices that settle each section of `text` as far as `decide` knows its names. The rest stay marked.
 pub fn settling(text: &str, decide: &dyn Fn(&str) -> Option<bool>) -> Vec<Splice> {
-    if !text.contains("# if ") {
+    if !contains(text, "# if ") {
         return vec![];
     }
     // For each open section, whether its present branch is taken.

@@ -211,3 +211,14 @@ fn reworded_advice_to_escalate_fails_the_plan() {
         world.run("apply --checkout src").exits(3).says(&["narrow-schema"]);
     }
 }
+
+#[test]
+fn a_session_that_the_store_implements_must_be_found_there() {
+    let world = with_later_source("registry");
+    world.sh("cd src/packages/core; cp -r session session-store");
+    world.replace("src/packages/core/session-store/package.json", "dsh-session", "dsh-session-store");
+    world.write("src/packages/core/session/src/index.ts", "export interface Session {}\n");
+    assert!(world.run("diff --checkout src").exits(0).stdout.contains("function inheritedModes"));
+    world.replace("src/packages/core/session-store/src/index.ts", "requestHeader", "lastHeader");
+    world.run("diff --checkout src").exits(3).says(&["request-header", "session-store"]);
+}

@@ -276,3 +276,48 @@ fn an_imported_name_is_removed_with_its_comma() {
     world.write(&format!("src/{BASH}"), "import { a, gone, b } from 'c'\n");
     world.run("diff --checkout src --patches mine --only own").exits(0).says(&["+import { a, b } from 'c'"]);
 }
+
+#[test]
+fn a_type_that_the_file_already_imports_is_not_imported_again() {
+    let world = with_recipe("text = \"stock\"\nreplace = \"mine\"\nimport = [\"type Box from boxes\"]");
+    let diff = |import: &str| {
+        world.write(&format!("src/{BASH}"), format!("{import}\nstock()\n"));
+        world.run("diff --checkout src --patches mine --only own")
+    };
+    for import in
+        ["import { Box, lid } from 'boxes'", "import { type Box } from 'boxes'", "import type { Box } from 'boxes'"]
+    {
+        assert!(!diff(import).exits(0).stdout.contains("+import"), "{import}");
+    }
+    diff("import { Box } from 'crates'").exits(3).says(&["already uses this name"]);
+}
+
+#[test]
+fn a_copy_takes_the_place_of_a_link_in_a_commit_and_never_writes_through_one() {
+    let world = World::with_repo();
+    world.write(
+        "mine/own/fix.toml",
+        format!("{HEAD}text = \"escalationModes\"\ncount = \"1+\"\nafter = \" /* mine */\"\n"),
+    );
+    world.write(
+        "mine/own/companions.toml",
+        "[[companion]]\nwhy = \"give it a pin of its own\"\notherwise = \"copy it\"\nedit = [
+          { create = \"pins/own.txt\", copy = \"pins/shared.txt\" },
+          { files = \"pins/own.txt\", text = \"shared\", replace = \"own\" },\n]\n",
+    );
+    world.write("repo/pins/shared.txt", "shared\n");
+    world.link("repo/pins/own.txt", "shared.txt");
+    world.commit("linked");
+    let selection = "--patches mine --only own";
+
+    world.run(&format!("apply --tag linked --out out {selection}")).exits(0);
+    assert!(!world.path("out/pins/own.txt").is_symlink());
+    assert_eq!([world.read("out/pins/own.txt"), world.read("out/pins/shared.txt")], ["own\n", "shared\n"]);
+    let tree = world.git("out", "rev-parse HEAD^{tree}");
+    world.git("out", "reset -q --hard linked");
+    world.git("out", "apply --index ../out.patch");
+    assert_eq!(world.git("out", "write-tree"), tree);
+
+    world.run(&format!("apply --checkout repo {selection}")).exits(0).says(&["skipped", "a pin of its own"]);
+    assert_eq!(world.git("repo", "status --porcelain pins"), "");
+}

@@ -209,13 +209,12 @@ fn the_default_tag_is_the_headline_one_and_a_missing_tag_names_its_neighbours() 
     let world = World::with_repo();
     world.commit("dsh-v0.1.2-alpha.9");
     for line in ["apply", "apply --tag v0.1.2-alpha.1"] {
-        world.run(line).exits(4).says(&[
-            "dsh-v0.1.2-alpha.1 (pinned to cd5ef814",
-            "out of our reach",
-            "nearest tags are dsh-v0.1.2-alpha.9",
-        ]);
+        world
+            .run(line)
+            .exits(4)
+            .says(&["dsh-v0.1.2-alpha.1 (pinned to cd5ef814", "nearest tags are dsh-v0.1.2-alpha.9"]);
     }
-    world.run("list").exits(0).says(&["default dsh-v0.1.2-alpha.1", "out of our reach"]);
+    world.run("list").exits(0).says(&["default dsh-v0.1.2-alpha.1", "cd5ef81481"]);
 }
 
 #[test]

@@ -12,6 +12,8 @@ use crate::verify::trial::{self, Place, RUN_CODE, fields};
 
 /// Words that only a lesson in escalation has.
 const TEACHING: [&str; 4] = ["scalat", MODE, REASON, "approval prompt"];
+/// From 0.2.2 a runtime may say what becomes of a program's variables, which tells nobody how to ask.
+const RUNTIME_FACT: &str = "Approved sandbox escalations use a fresh environment";
 pub const NO_NEED: &str = "needs no sandbox_permissions";
 
 pub fn native(play: &Play) -> Check {
@@ -153,7 +155,7 @@ fn keeps_other_fields(chat: &Chat, registered: &[Schema]) -> Check {
 }
 
 fn teaches_only_what_is_shown(play: &Play, chat: &Chat) -> Check {
-    let prefix = chat.seen.prefix();
+    let prefix = chat.seen.prefix().replace(RUNTIME_FACT, "");
     let lesson = TEACHING.iter().find_map(|word| prefix.find(word));
     let lesson = lesson.filter(|_| play.contract.shown(chat.setting.shown_as).is_empty());
     let around =
