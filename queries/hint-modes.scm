@@ -9,4 +9,5 @@
 ((call_expression function: (identifier) @name arguments: (arguments (identifier) @site @argument))
  (#eq? @site "escalationModes")
  (#match? @name "^(render|process|sandboxNotes)")
- (#sees? @site "escalationModes"))
+ (#sees? @site "escalationModes")
+ (#not-in? @site "execHostBashRunners" "environmentBashRunners"))

@@ -222,3 +222,15 @@ fn a_session_that_the_store_implements_must_be_found_there() {
     world.replace("src/packages/core/session-store/src/index.ts", "requestHeader", "lastHeader");
     world.run("diff --checkout src").exits(3).says(&["request-header", "session-store"]);
 }
+
+#[test]
+fn a_new_caller_of_a_renderer_is_never_left_with_a_name_that_it_lacks() {
+    let world = World::with_source();
+    let diff = |caller: &str| {
+        let code = format!("function {caller}(ctx, escalationModes) {{\n  return renderJob(0, escalationModes)\n}}\n");
+        world.write("src/packages/shell/tool-bash/src/remote.ts", code);
+        world.run("diff --checkout src")
+    };
+    diff("execHostBashRunners").exits(0).says(&["denialHints(ctx, 'command', undefined)"]);
+    diff("otherRunners").exits(3).says(&["stray-hints", "remote.ts"]);
+}
