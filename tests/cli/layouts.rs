@@ -168,8 +168,8 @@ fn a_copy_of_a_tool_under_another_name_is_patched_like_it() {
 #[test]
 fn an_unknown_tool_with_the_two_fields_or_the_hint_fails_the_plan() {
     for (code, cause) in [
-        ("register({ parameters: { sandbox_permissions: {} }, execute() {} });", "a tool has the two fields"),
-        ("const denial = escalationHintMarker(\"query\");", "a denial hints at escalation"),
+        ("register({ parameters: { sandbox_permissions: {} }, execute() {} });", "every tool that has them"),
+        ("const denial = escalationHintMarker(\"query\");", "have every denial ask"),
     ] {
         let world = World::with_install();
         add_package(&world, "tool-sql", code);
