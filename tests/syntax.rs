@@ -6,7 +6,9 @@ use std::ops::Range;
 use dsh_corepatch::syntax::operation::{Operation, Place};
 use dsh_corepatch::syntax::splice::{self, Overlap, Splice};
 use dsh_corepatch::syntax::style::Style;
-use dsh_corepatch::syntax::{Document, Encoding, Site, SiteFile, elements, errors, rewrite, sections};
+use dsh_corepatch::syntax::{
+    Document, Encoding, Site, SiteFile, elements, errors, fitted, parse_like, rewrite, sections,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tree_sitter::Node;
@@ -113,9 +115,9 @@ proptest! {
         let before = document(&code);
         before.roots(|_| is_parsed).for_each(drop);
         if let Ok(edited) = rewrite::checked(&before, splices) {
-            let afresh = document(&edited.document.text);
+            let afresh = document(&edited.text);
             prop_assert!(is_sound(&afresh), "{}", afresh.text);
-            prop_assert!(edited.document.roots(|_| true).all(|root| !root.has_error()));
+            prop_assert!(edited.roots(|_| true).all(|root| !root.has_error()));
         }
     }
 
@@ -132,9 +134,31 @@ proptest! {
             }
         }
         let splices = chosen.map(|index| *index.get(&places)).map(|(at, text)| Splice::insert(at, text));
-        let edited = rewrite::checked(&before, splices.into()).unwrap().document;
+        let edited = rewrite::checked(&before, splices.into()).unwrap();
         let afresh = document(&edited.text);
         prop_assert_eq!(nodes(edited.roots(|_| true)), nodes(afresh.root()), "{}", afresh.text);
+    }
+
+    #[test]
+    fn fitting_once_after_many_edits_changes_what_they_wrote_and_nothing_else(rounds: [[prop::sample::Index; 2]; 3]) {
+        let stock = document("a(\"first\");\nb('stock')\nc('stock')\nd('stock')\n");
+        let edited = rounds.iter().fold(stock.copied_to("a.ts"), |document, [first, second]| {
+            let starts = Vec::from_iter(document.text.match_indices('\n').map(|(at, _)| at + 1));
+            let start = *first.get(&starts);
+            // One line is added, and another may be replaced, whoever wrote it.
+            let end = *second.get(&starts[..]).max(&start).min(starts.iter().find(|at| **at > start).unwrap_or(&start));
+            rewrite::checked(&document, vec![Splice::replace(start..end, "e('new' as E)\n")]).unwrap()
+        });
+        let expected = edited.text.replace("e('new' as E)", "e(\"new\");");
+        prop_assert_eq!(&*fitted(&edited, Style::of(&stock), true).unwrap(), &expected);
+    }
+
+    #[test]
+    fn a_fixture_parsed_like_another_has_its_own_nodes(model in fixtures(), text in fixtures()) {
+        let [model, borrower, afresh] = [&model, &text, &text].map(|text| Document::new("a.json", text, Encoding::default()));
+        model.root();
+        parse_like(&borrower, &model);
+        prop_assert_eq!(nodes(borrower.root()), nodes(afresh.root()));
     }
 
     #[test]
@@ -161,9 +185,9 @@ proptest! {
         let source = "((identifier) @site (#eq? @site \"drop\"))".into();
         let hits = Site::exact(SiteFile { name: String::new(), path: String::new(), source }).find(&document).unwrap();
         let removed: Vec<Range<usize>> = hits.iter().map(|hit| hit.site()).collect();
-        let place = |hit| Place { document: &document, style: Style::of(&document), hit, range: hit.site(), removed: &removed };
+        let place = |hit| Place { document: &document, hit, range: hit.site(), removed: &removed };
         let splices = hits.iter().flat_map(|hit| place(hit).splice(Operation::Remove, "").unwrap());
-        let text = rewrite::checked(&document, splices.collect()).unwrap().document.text;
+        let text = rewrite::checked(&document, splices.collect()).unwrap().text;
         let bare = text.replace("/* c */", "").replace("// c", "").replace([' ', '\n'], "").replace("p,]", "p]");
         let kept: Vec<_> = list.iter().map(|(name, _)| *name).filter(|name| *name == "keep").collect();
         prop_assert_eq!(bare, format!("[{}]", kept.join(",")));
@@ -177,6 +201,13 @@ proptest! {
         prop_assert!(!at_once.contains('#'));
         prop_assert_eq!(in_turn, at_once);
     }
+}
+
+fn fixtures() -> impl Strategy<Value = String> {
+    let values =
+        ["1", "12", "\"é\"", "\"è\"", "\"a, 1\"", "[]", "[1, [2]]", "{\n\"a\": 1\n}", "{\n\"a\": {}\n}", "true"];
+    prop::collection::vec(prop::sample::select(values.to_vec()), 0..6)
+        .prop_map(|all| format!("[\n{}\n]\n", all.join(",\n")))
 }
 
 fn sectioned() -> impl Strategy<Value = String> {
@@ -206,6 +237,21 @@ fn a_text_with_no_final_line_end_gains_none() {
 fn ordinary_code_is_cut_at_each_statement() {
     let code = [26, 1, 2, 7, 8, 21, 0].map(|index| STATEMENTS[index]).join("\n");
     assert_eq!(document(&code).roots(|_| true).count(), 6);
+}
+
+#[test]
+fn a_word_is_found_after_an_escape_and_beside_a_comment() {
+    let source = "; anchor: word\n((expression_statement) @site (#mentions? @site \"word\"))".to_string();
+    let site = Site::proven(SiteFile { name: String::new(), path: String::new(), source });
+    for (code, count) in [
+        ("f('\\nword')", 1),
+        ("f(`word${a}`)", 1),
+        ("f(/**/word/**/)", 1),
+        ("f('//', word)", 1),
+        ("f(words) // word", 0),
+    ] {
+        assert_eq!(site.find(&document(code)).unwrap().len(), count, "{code}");
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::folder::{self, NODE_MODULES};
 use super::layout::TELLTALE_PACKAGE;
@@ -39,7 +40,8 @@ impl Install {
     }
 
     fn in_modules(modules: &Path) -> Vec<Self> {
-        let mut commands: Vec<_> = folder::packages(modules).into_iter().filter(|dir| is_command_line(dir)).collect();
+        let mut commands: Vec<_> =
+            folder::packages(modules).into_par_iter().filter(|dir| is_command_line(dir)).collect();
         // Of two that share their packages, upstream's own speaks for both.
         commands.sort_by_key(|dir| !dir.ends_with(UPSTREAM_PREFIX.trim_end_matches('-')));
         match Self::behind_each(commands.iter().map(|dir| dir.join(SCRIPT)).collect()) {

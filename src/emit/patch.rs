@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 use rayon::prelude::*;
-use similar::{Algorithm, ChangeTag, DiffOp, capture_diff_slices, group_diff_ops};
+use similar::{Algorithm, DiffOp, DiffTag, DiffableStr, capture_diff_slices, group_diff_ops};
 
 use crate::plan::Change;
 use crate::tree::blob_id;
@@ -34,8 +34,8 @@ fn file(Change { path, before, after, link }: &Change) -> String {
     };
     writeln!(out, "+++ {b}{tab}").unwrap();
     // Only a line feed ends a line, as in git.
-    let [old, new] =
-        [before.as_deref().unwrap_or_default(), after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let [old, new] = [before.as_deref().map_or("", String::as_str), after]
+        .map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     for ops in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT_LINES) {
         hunk(&mut out, &ops, &old, &new);
     }
@@ -108,9 +108,9 @@ pub fn coloured(patch: &str) -> String {
 }
 
 fn emphasized(line: &str, other: &str, style: Style) -> String {
-    let words = similar::utils::diff_words(Algorithm::Myers, other, line)
-        .into_iter()
-        .filter(|(tag, _)| *tag != ChangeTag::Delete);
-    let styled = words.map(|(tag, text)| (if tag == ChangeTag::Insert { style.invert() } else { style }, text));
+    let [old, new] = [other, line].map(DiffableStr::tokenize_words);
+    let ops = capture_diff_slices(Algorithm::Myers, &old, &new).into_iter().filter(|op| !op.new_range().is_empty());
+    let words = ops.map(|op| (op.tag(), new[op.new_range()].concat()));
+    let styled = words.map(|(tag, text)| (if tag == DiffTag::Equal { style } else { style.invert() }, text));
     styled.map(|(style, text)| format!("{style}{text}{style:#}")).collect()
 }

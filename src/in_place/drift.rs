@@ -26,7 +26,7 @@ impl Drift {
         let known = survey.files.get(path).filter(|_| !is_frozen);
         let is_as_recorded = known.is_some_and(|known| known.recorded.patched == blob_id(after));
         let is_edited = is_frozen || known.is_some_and(|known| known.condition == Condition::Edited);
-        let is_harmless = |now: &str| !is_code(path) || keeps_our_lines(before.unwrap_or_default(), after, now);
+        let is_harmless = |now: &str| !is_code(path) || keeps_our_lines(before.map_or("", String::as_str), after, now);
         if now
             .as_ref()
             .is_some_and(|now| now == after || is_edited && (is_frozen || is_as_recorded) && is_harmless(now))

@@ -223,7 +223,7 @@ impl Target {
             fixes: self.chosen.names(),
             files: changes.iter().map(file).collect(),
         };
-        let originals: Vec<_> = changes.iter().filter_map(|change| change.before.as_deref()).collect();
+        let originals: Vec<_> = changes.iter().filter_map(|change| Some(change.before.as_ref()?.as_str())).collect();
         self.archive.store(&record, &originals, &place(&survey.unit), self.argument_for(survey))
     }
 

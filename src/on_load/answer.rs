@@ -119,7 +119,7 @@ impl Handed {
         let mut files = BTreeMap::<_, BTreeMap<_, _>>::new();
         for change in changes {
             let (package, path) = self.split(&change.path).expect("a build is changed only within its packages");
-            files.entry(package.name.as_str()).or_default().insert(path, &*change.after);
+            files.entry(package.name.as_str()).or_default().insert(path, change.after.as_str());
         }
         files
     }

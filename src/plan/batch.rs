@@ -15,7 +15,6 @@ use crate::recipe::{Action, Contents, Module, Step};
 use crate::syntax::imports::{self, Keyword};
 use crate::syntax::operation::{Operation, Place};
 use crate::syntax::splice::Splice;
-use crate::syntax::style::Style;
 use crate::syntax::{Document, Encoding, Problem, rewrite};
 use crate::tree::join;
 
@@ -58,8 +57,7 @@ impl<'a> Planner<'a> {
                 Ok(verdict)
             });
         }
-        let rewritten: Vec<_> =
-            pending.into_par_iter().map(|(_, file)| (file.task, self.rewrite(file, workspace))).collect();
+        let rewritten: Vec<_> = pending.into_par_iter().map(|(_, file)| (file.task, self.rewrite(file))).collect();
         for (index, result) in rewritten {
             match result {
                 Ok(document) => workspace.store(document),
@@ -98,12 +96,11 @@ impl<'a> Planner<'a> {
             Contents::Copy(model) => {
                 let model = join(dir, model);
                 let model = workspace.document(&model)?.ok_or(Problem::new(format!("there is no {model} to copy")))?;
-                workspace.store(Document::new(&path, model.text.clone(), model.encoding));
+                workspace.store(model.copied_to(&path));
             }
             Contents::Template(text) => {
                 let empty = Document::new(&path, "", Encoding::default());
-                let document =
-                    Arc::new(rewrite::checked(&empty, vec![Splice::insert(0, workspace.settled(text))])?.document);
+                let document = Arc::new(rewrite::checked(&empty, vec![Splice::insert(0, workspace.settled(text))])?);
                 let package = package.unwrap_or(ANCHOR_PACKAGE);
                 let built_name = super::modules::built_name(self.book, Module { package, path: relative });
                 workspace.drafts.insert(path, Draft { document, package: package.into(), built_name });
@@ -131,7 +128,7 @@ impl<'a> Planner<'a> {
             });
             let removed: Vec<_> =
                 removals.flat_map(|name| matches.iter().filter_map(|(_, hit)| hit.capture(name))).collect();
-            let (style, is_draft) = (Style::of(document), workspace.drafts.contains_key(&document.path));
+            let is_draft = workspace.drafts.contains_key(&document.path);
             for ((_, hit), step) in matches.iter().flat_map(|found| steps.iter().map(move |step| (found, step))) {
                 match step {
                     Step::Splice { operation, capture, template } => {
@@ -139,9 +136,8 @@ impl<'a> Planner<'a> {
                         let Some(range) = hit.capture(capture) else { continue };
                         let template = workspace.settled(template);
                         let template = if is_draft { template } else { self.layout.naming.rename(&template) };
-                        file.splices.extend(
-                            Place { document, style, hit, range, removed: &removed }.splice(*operation, &template)?,
-                        );
+                        file.splices
+                            .extend(Place { document, hit, range, removed: &removed }.splice(*operation, &template)?);
                     }
                     Step::Name { keyword, .. } if self.is_build() && *keyword == keyword.of_types() => {}
                     Step::Name { keyword, name, from } => {
@@ -155,16 +151,11 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    fn rewrite(
-        &self,
-        Pending { document, mut splices, names, .. }: Pending,
-        workspace: &Workspace,
-    ) -> Result<Document, Obstacle> {
+    fn rewrite(&self, Pending { document, mut splices, names, .. }: Pending) -> Result<Document, Obstacle> {
         for ((keyword, specifier), names) in names {
             let pristine = self.pristine.document(&document.path)?.unwrap_or(document.clone());
             splices.extend(imports::add(&document, &pristine, keyword, &specifier, &names)?);
         }
-        let is_build = self.is_build() && !workspace.drafts.contains_key(&document.path);
-        Ok(rewrite::checked(&document, splices)?.fitted(Style::of(&document), is_build)?)
+        Ok(rewrite::checked(&document, splices)?)
     }
 }

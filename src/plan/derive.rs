@@ -3,13 +3,14 @@
 use std::cell::LazyCell;
 use std::sync::{Arc, LazyLock};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use regex::{Captures, Regex};
-use similar::{DiffOp, TextDiff};
+use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::workspace::Workspace;
 use crate::dsh::Layout;
-use crate::syntax::{Document, line_number, sections};
+use crate::syntax::splice::Splice;
+use crate::syntax::{Document, line_number, rewrite, sections};
 use crate::tree::{blob_id, join};
 
 /// `path:12`, or in a template `path:<text>` for the line that holds the text.
@@ -19,7 +20,10 @@ static CITATION: LazyLock<Regex> =
 /// Moves each citation in `catalogs` to where its line went between `before` and `after`.
 pub fn line_citations(catalogs: &[String], layout: &Layout, before: &Workspace, after: &mut Workspace) -> Result<()> {
     let revisions = revisions(before, after, ".ts")?;
-    let diff = |Revision { old, new, .. }: &Revision| Some(TextDiff::from_lines(old.as_ref()?, new).ops().to_vec());
+    let diff = |Revision { old, new, .. }: &Revision| {
+        let [old, new] = [old.as_ref()?, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+        Some(capture_diff_slices(Algorithm::Myers, &old, &new))
+    };
     let revisions = Vec::from_iter(revisions.iter().map(|it| (it, LazyCell::new(move || diff(it)))));
     let moved = |found: &Captures| {
         let path = join(&layout.root, &found[1]);
@@ -32,10 +36,11 @@ pub fn line_citations(catalogs: &[String], layout: &Layout, before: &Workspace, 
     };
     for pattern in catalogs {
         for catalog in after.glob(&layout.root, pattern)? {
-            let text =
-                CITATION.replace_all(&catalog.text, |found: &Captures| moved(found).unwrap_or_else(|| found[0].into()));
-            if *text != *catalog.text {
-                after.store(Document::new(&catalog.path, text, catalog.encoding));
+            let citations = CITATION.captures_iter(&catalog.text);
+            let moves = citations.filter_map(|found| Some(Splice::replace(found.get_match().range(), moved(&found)?)));
+            let moves = Vec::from_iter(moves.filter(|it| it.text != catalog.text[it.range.clone()]));
+            if !moves.is_empty() {
+                after.store(rewrite::checked(&catalog, moves).map_err(|problem| anyhow!(problem.cause))?);
             }
         }
     }
@@ -46,23 +51,28 @@ pub fn line_citations(catalogs: &[String], layout: &Layout, before: &Workspace, 
 /// already stale stays so: it marks a translation that someone still has to look at.
 pub fn translation_records(layout: &Layout, before: &Workspace, after: &mut Workspace) -> Result<()> {
     for Revision { path, old, new } in revisions(before, after, ".md")? {
-        let stem = path.trim_end_matches(".md").trim_end_matches(".zh");
-        let Some(record) = after.document(&format!("{stem}.i18n.yaml"))? else { continue };
+        let Some(record) = record_of(&path, after)? else { continue };
         let key = format!("{}: ", path.rsplit('/').next().unwrap_or_default());
         let Some(recorded) = record.text.lines().find_map(|line| line.strip_prefix(&key)) else { continue };
-        if old.is_none_or(|old| blob_id(old) == recorded) {
-            let text = if after.drafts.contains_key(&path) { layout.naming.rename(&new) } else { new };
-            let updated = record.text.replace(&format!("{key}{recorded}"), &format!("{key}{}", blob_id(text)));
+        if old.is_none_or(|old| blob_id(&*old) == recorded) {
+            let text = if after.drafts.contains_key(&path) { layout.naming.rename(&new).into() } else { new };
+            let updated = record.text.replace(&format!("{key}{recorded}"), &format!("{key}{}", blob_id(&*text)));
             after.store(Document::new(&record.path, updated, record.encoding));
         }
     }
     Ok(())
 }
 
+/// The translation record of a page.
+pub fn record_of(path: &str, workspace: &Workspace) -> Result<Option<Arc<Document>>> {
+    let record = |stem: &str| workspace.document(&format!("{}.i18n.yaml", stem.trim_end_matches(".zh")));
+    path.strip_suffix(".md").map_or(Ok(None), record)
+}
+
 struct Revision {
     path: String,
-    old: Option<String>,
-    new: String,
+    old: Option<Arc<String>>,
+    new: Arc<String>,
 }
 
 /// The old and new form of each file with this `suffix` that differs.
@@ -73,7 +83,10 @@ fn revisions(before: &Workspace, after: &Workspace, suffix: &str) -> Result<Vec<
         let old = before.document(&new.path)?;
         if old.as_ref().is_none_or(|old| !Arc::ptr_eq(old, new) && old.text != new.text) {
             // Only the text is wanted here. It is parsed when the files are written.
-            let published = |it: &Document| sections::settled(&it.text, &|_| Some(false));
+            let published = |it: &Document| match sections::settling(&it.text, &Workspace::in_a_commit) {
+                none if none.is_empty() => it.text.clone(),
+                _ => sections::settled(&it.text, &Workspace::in_a_commit).into(),
+            };
             revisions.push(Revision {
                 path: new.path.clone(),
                 old: old.as_deref().map(published),

@@ -1,8 +1,10 @@
 //! Working out every change in memory, fix by fix, each on the result of the one before.
 
+mod ahead;
 pub mod base;
 mod batch;
 mod companions;
+mod conclusion;
 mod derive;
 mod finder;
 mod modules;
@@ -19,9 +21,9 @@ use rayon::prelude::*;
 use crate::dsh::{Flavor, Layout, Package};
 use crate::recipe::{Cookbook, Edit, Guard, Recipe};
 use crate::syntax::Problem;
-use finder::{Finder, Matches};
+use conclusion::Stage;
+use finder::Finder;
 pub use report::{Change, Failure, Outcome, Plan, Skipped, Step, Summary, Unplaced, Verdict};
-use report::{Files, Obstacle};
 pub use sites::Located;
 pub use workspace::{Pristine, Workspace};
 
@@ -58,52 +60,32 @@ impl<'a> Planner<'a> {
 
     /// Goes on past a failed edit, so that one run reports them all: see [`Summary::require_complete`].
     pub fn plan(&'a self, fixes: &[&'a Recipe]) -> Result<Plan<'a>> {
+        self.takes_companions().then(|| self.read_ahead(fixes));
         let ahead = || {
-            self.parse_ahead(fixes);
-            self.takes_companions().then(|| self.read_ahead(fixes))
+            self.parse_code_ahead(fixes);
+            self.takes_companions().then(|| self.parse_fixtures_ahead(fixes))
         };
-        rayon::join(ahead, || self.steps(fixes)).1
+        rayon::join(ahead, || self.conclude(self.stages(fixes)?)).1
     }
 
-    fn steps(&'a self, fixes: &[&'a Recipe]) -> Result<Plan<'a>> {
-        let (mut workspace, series) = (self.workspace(fixes)?, self.series(fixes));
-        let (mut steps, mut edited, mut accompanied) = (vec![], vec![], vec![]);
-        for (fix, parts) in &series {
+    fn stages(&'a self, fixes: &[&'a Recipe]) -> Result<Vec<Stage<'a>>> {
+        let (mut workspace, mut stages) = (self.workspace(fixes)?, vec![]);
+        for (fix, parts) in self.series(fixes) {
             let mut step = Step { fix, outcomes: vec![], failures: vec![], skipped: vec![], changes: vec![] };
             let before = workspace.clone();
-            step.attempt("add its sections", workspace.admit(parts))?;
+            step.attempt("add its sections", workspace.admit(&parts))?;
             parts.iter().try_for_each(|recipe| self.edit_code(recipe, &mut workspace, &mut step))?;
             if step.outcomes.iter().all(|it| matches!(it.verdict, Verdict::NotNeeded | Verdict::PackageAbsent)) {
                 let problem = Problem::new("none of its edits applies here");
                 step.failures.push(Failure::new(fix, "find the code to fix", problem));
             }
-            edited.push(workspace.clone());
+            let edited = workspace.clone();
             if self.takes_companions() {
                 self.accompany(&before, &mut workspace, &mut step)?;
             }
-            // A build has no commits, so only its last state is written.
-            accompanied.push((!self.is_build() || steps.len() + 1 == series.len()).then(|| workspace.clone()));
-            steps.push(step);
+            stages.push(Stage { step, parts, edited, before, after: workspace.clone() });
         }
-        // No later fix waits for either of these.
-        let (leftovers, files): (Vec<_>, Vec<_>) = rayon::join(
-            || series.par_iter().zip(edited).map(|((_, parts), state)| self.leftovers(parts, &state)).collect(),
-            || accompanied.into_par_iter().map(|state| state.map(|state| self.files(&state))).collect(),
-        );
-        let (mut latest, mut is_sound) = (Files::new(), true);
-        for ((step, leftovers), files) in steps.iter_mut().zip(leftovers).zip(files) {
-            // What an edit that failed has left behind is no news.
-            if is_sound && step.failures.is_empty() {
-                leftovers.into_iter().try_for_each(|(why, found)| step.attempt(why, found).map(drop))?;
-            }
-            if let Some(files) = files {
-                let earlier =
-                    std::mem::replace(&mut latest, step.attempt("write the new files", files)?.unwrap_or_default());
-                step.changes = if self.is_build() { vec![] } else { self.changes(&earlier, &latest)? };
-            }
-            is_sound &= step.failures.is_empty();
-        }
-        Ok(Plan { steps, changes: self.changes(&Files::new(), &latest)? })
+        Ok(stages)
     }
 
     /// The most of `fixes` whose code edits all land, and that is no worse than none.
@@ -143,9 +125,8 @@ impl<'a> Planner<'a> {
         let decided =
             self.book.recipes().iter().map(Recipe::name).filter(|name| self.is_build() || !selected.contains(name));
         workspace.decided.extend(decided.map(|name| (name, selected.contains(name))));
-        for (name, fact) in &self.book.facts {
-            workspace.decided.insert(name, finder.holds(fact, None)?);
-        }
+        let facts = self.book.facts.par_iter().map(|(name, fact)| Ok((name.as_str(), finder.holds(fact, None)?)));
+        workspace.decided.extend(facts.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?);
         for (model, likeness) in &self.book.lookalikes {
             for name in self.layout.dependents.keys() {
                 workspace
@@ -177,42 +158,5 @@ impl<'a> Planner<'a> {
             step.outcomes.push(Outcome { recipe, edit, package: package.unwrap_or_default(), verdict });
         }
         Ok(())
-    }
-
-    /// The result of each search for what must be gone by now, with why it must.
-    fn leftovers(
-        &'a self,
-        parts: &[&'a Recipe],
-        workspace: &Workspace<'a>,
-    ) -> Vec<(&'a str, Result<Matches, Obstacle>)> {
-        let leftovers = parts.iter().flat_map(|recipe| &recipe.leftovers);
-        let packages = || self.layout.all_packages().filter(|(_, package)| package.editable);
-        let checks = Vec::from_iter(leftovers.flat_map(|leftover| packages().map(move |(name, _)| (leftover, name))));
-        let finder = Finder { planner: self, workspace };
-        checks.into_par_iter().map(|(it, name)| (it.why.as_str(), finder.counted(&it.search, Some(name)))).collect()
-    }
-
-    /// The contents of every file that the workspace changes or adds.
-    fn files(&self, workspace: &Workspace) -> Result<Files, Obstacle> {
-        let mut files = self.finish_drafts(workspace)?;
-        for (path, document) in &workspace.edited {
-            files.insert(path.clone(), Workspace::published(document)?.encode());
-        }
-        Ok(files)
-    }
-
-    fn changes(&self, earlier: &Files, later: &Files) -> Result<Vec<Change>> {
-        let mut changes = vec![];
-        for (path, after) in later.iter().filter(|(path, after)| earlier.get(*path) != Some(after)) {
-            let link = if earlier.contains_key(path) { None } else { self.pristine.tree.replaceable_link(path)? };
-            let before = match earlier.get(path) {
-                None if link.is_none() => self.pristine.document(path)?.map(|document| document.encode()),
-                known => known.cloned(),
-            };
-            if before.as_ref() != Some(after) {
-                changes.push(Change { path: path.clone(), before, after: after.clone(), link });
-            }
-        }
-        Ok(changes)
     }
 }

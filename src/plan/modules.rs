@@ -15,15 +15,14 @@ use super::{Change, Planner, Task};
 use crate::dsh::UPSTREAM_PREFIX;
 use crate::recipe::{Cookbook, Module, Recipe};
 use crate::syntax::imports::{self, Keyword};
-use crate::syntax::rewrite::{self, Edited};
 use crate::syntax::splice::Splice;
-use crate::syntax::style::{Style, indentation};
-use crate::syntax::{Document, Encoding, Problem, elements};
+use crate::syntax::style::{Style, indentation, indented};
+use crate::syntax::{Document, Encoding, Problem, elements, fitted, rewrite};
 use crate::tree::join;
 
 /// A draft as it will be written, and the drafts that it imports.
 struct Finished {
-    text: Arc<str>,
+    text: Arc<String>,
     imports: BTreeSet<String>,
 }
 
@@ -72,8 +71,9 @@ impl<'a> Planner<'a> {
         for (_, package) in self.layout.all_packages().filter(|(_, package)| package.editable) {
             workspace.imported.extend(workspace.drafts.keys().map(|path| (package.dir.clone(), path.clone())));
         }
-        let files =
-            self.finish_drafts(&workspace).or_else(|obstacle| obstacle.into_problem().map(|_| BTreeMap::new()))?;
+        let files = self
+            .finish_drafts(&Workspace::new(self.pristine), &workspace)
+            .or_else(|obstacle| obstacle.into_problem().map(|_| BTreeMap::new()))?;
         Ok(files.into_iter().map(|(path, after)| Change { path, before: None, after, link: None }).collect())
     }
 
@@ -82,10 +82,12 @@ impl<'a> Planner<'a> {
         self.book.module_of(edit, package.unwrap_or_default()).is_some()
     }
 
-    /// The contents of each file that the drafts become.
-    pub(super) fn finish_drafts(&self, workspace: &Workspace) -> Result<Files, Obstacle> {
-        let finished =
-            workspace.drafts.par_iter().map(|(path, draft)| Ok((path.as_str(), self.finish(draft, workspace)?)));
+    /// The contents of each file that the drafts become. In source, only of those that have changed since `before`.
+    pub(super) fn finish_drafts(&self, before: &Workspace, workspace: &Workspace) -> Result<Files, Obstacle> {
+        let is_due =
+            |(path, draft): &(&String, &Draft)| self.is_build() || !before.has_unchanged(path, &draft.document);
+        let due = workspace.drafts.par_iter().filter(is_due);
+        let finished = due.map(|(path, draft)| Ok((path.as_str(), self.finish(draft, workspace)?)));
         let finished: BTreeMap<_, _> = finished.collect::<Result<_, Obstacle>>()?;
         if !self.is_build() {
             return Ok(finished.into_iter().map(|(path, module)| (path.into(), module.text)).collect());
@@ -118,14 +120,14 @@ impl<'a> Planner<'a> {
         let (style, mut imports) = (Style::of(&model), BTreeSet::new());
         let document = Workspace::published(&draft.document)?;
         let links = if self.is_build() { self.relink(&document, draft, workspace, &mut imports)? } else { vec![] };
-        let linked = rewrite::checked(&document, links)?.document;
+        let linked = rewrite::checked(&document, links)?;
         let renamed = self.layout.naming.rename(&linked.text);
         let named =
             if renamed == *linked.text { linked } else { Document::new(&linked.path, renamed, linked.encoding) };
-        let text = Edited::whole(named).fitted(style, self.is_build())?.text;
-        let text = if document.is_code() { style.indent(&text, "").into() } else { text };
+        let text = fitted(&named.all_new(), style, self.is_build())?;
+        let text = if document.is_code() { indented(&text, &model, "").into() } else { text };
         let encoding = Encoding { bom: false, ..model.encoding };
-        Ok(Finished { text: Document::new(&document.path, text, encoding).encode(), imports })
+        Ok(Finished { text: encoding.encode(text), imports })
     }
 
     /// The splices that take each imported value from a sibling copy, which is added to `imported`, or else from a package.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use memchr::memmem;
 
 use super::modules::{built_name, built_path, relative};
 use super::{Change, Outcome, Planner, Pristine, Verdict, Workspace};
@@ -104,7 +105,8 @@ impl Prober<'_> {
         };
         let mut files = Workspace::new(self.files).files(dir, &search.files, self.layout.flavor)?;
         files.retain(|file| {
-            file.text.contains(probe) && self.book.modules().all(|module| self.path_of(module, dir) != file.path)
+            memmem::find(file.text.as_bytes(), probe.as_bytes()).is_some()
+                && self.book.modules().all(|module| self.path_of(module, dir) != file.path)
         });
         Ok(files)
     }

@@ -12,14 +12,14 @@ use crate::syntax::{self, Problem};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Change {
     pub path: String,
-    pub before: Option<Arc<str>>,
-    pub after: Arc<str>,
+    pub before: Option<Arc<String>>,
+    pub after: Arc<String>,
     /// Where the symbolic link led that this new file replaces.
     pub link: Option<String>,
 }
 
 /// Contents by path.
-pub type Files = BTreeMap<String, Arc<str>>;
+pub type Files = BTreeMap<String, Arc<String>>;
 
 pub struct Plan<'a> {
     pub steps: Vec<Step<'a>>,

@@ -1,7 +1,6 @@
-//! The sites of the fixes in the pristine target: for `locate`, and to know what to parse first.
+//! The sites of the fixes in the pristine target.
 
 use anyhow::Result;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::finder::Finder;
@@ -41,36 +40,7 @@ impl<'a> Planner<'a> {
         Ok(located)
     }
 
-    /// Parsing is most of the work, and one fix alone would not keep every core at it.
-    pub(super) fn parse_ahead(&'a self, fixes: &[&'a Recipe]) {
-        let workspace = &Workspace::new(self.pristine);
-        let finder = Finder { planner: self, workspace };
-        let tasks = self.code_tasks(fixes, workspace).into_iter().map(|(_, task)| task);
-        let mut searches = Vec::from_iter(tasks.filter(|task| self.suits_flavor(&task.edit.guards)).flat_map(searches));
-        searches.sort_by_key(|(.., package)| *package);
-        searches.par_chunk_by(|a, b| a.2 == b.2).flatten_iter().for_each(|(site, search, package)| {
-            // A file that cannot be read is left to the plan to report.
-            finder.files(search, *package).iter().flatten().for_each(|document| site.roots(document).for_each(drop));
-        });
-    }
-
-    /// The same for the fixtures that companions search, while the code edits leave a core idle.
-    pub(super) fn read_ahead(&'a self, fixes: &[&'a Recipe]) {
-        let finder = Finder { planner: self, workspace: &Workspace::new(self.pristine) };
-        let selected = self.selected(fixes);
-        let companions = self.book.companions().iter();
-        let due = companions.filter(|companion| companion.with.iter().all(|name| selected.contains(name.as_str())));
-        for Task { edit, package } in due.flat_map(|companion| Task::all(&companion.edits, &[])) {
-            let Some(search) = edit.search() else { continue };
-            for document in finder.files(search, package).iter().flatten() {
-                if let Pattern::Site(site) = &search.pattern {
-                    site.roots(document).for_each(drop);
-                }
-            }
-        }
-    }
-
-    fn code_tasks(&self, fixes: &[&'a Recipe], workspace: &Workspace<'a>) -> Vec<(&'a Recipe, Task<'a>)> {
+    pub(super) fn code_tasks(&self, fixes: &[&'a Recipe], workspace: &Workspace<'a>) -> Vec<(&'a Recipe, Task<'a>)> {
         let recipes =
             self.series(fixes).into_iter().flat_map(|(fix, parts)| parts.into_iter().map(move |part| (fix, part)));
         recipes
@@ -82,7 +52,7 @@ impl<'a> Planner<'a> {
 }
 
 /// Each query that `task` runs, with where it runs.
-fn searches(Task { edit, package }: Task<'_>) -> impl Iterator<Item = (&Site, &Search, Option<&str>)> {
+pub fn searches(Task { edit, package }: Task<'_>) -> impl Iterator<Item = (&Site, &Search, Option<&str>)> {
     let conditions = edit.conditions().map(move |test| (&test.search, test.package.as_deref().or(package)));
     conditions.chain(edit.search().map(|search| (search, package))).filter_map(|(search, package)| {
         match &search.pattern {

@@ -16,14 +16,15 @@ use crate::tree::{Entry, Tree, join};
 /// Fewer files than this are not worth waking another thread.
 pub const FILES_PER_SHARE: usize = 4;
 
-type Cache<T> = Mutex<HashMap<String, T>>;
+/// Each entry has a lock of its own, so that threads read different files at once and none twice.
+type Cache<T> = Mutex<HashMap<String, Arc<Mutex<Option<T>>>>>;
 
 /// A [`Tree`] that remembers what it has read, so that each file is also parsed only once.
 pub struct Pristine<'a> {
     pub(super) tree: &'a dyn Tree,
     /// Never freed: a command reads few targets and then ends, and freeing the trees would take a twentieth of its time.
     documents: ManuallyDrop<Cache<Option<Arc<Document>>>>,
-    listings: Cache<Vec<Entry>>,
+    listings: Cache<Arc<[Entry]>>,
 }
 
 impl<'a> Pristine<'a> {
@@ -37,17 +38,17 @@ impl<'a> Pristine<'a> {
         })
     }
 
-    fn list(&self, dir: &str) -> Result<Vec<Entry>> {
-        cached(&self.listings, dir, || self.tree.list(dir))
+    /// In order.
+    fn list(&self, dir: &str) -> Result<Arc<[Entry]>> {
+        cached(&self.listings, dir, || Ok(BTreeSet::from_iter(self.tree.list(dir)?).into_iter().collect()))
     }
 }
 
 fn cached<T: Clone>(cache: &Cache<T>, key: &str, load: impl FnOnce() -> Result<T>) -> Result<T> {
-    if let Some(known) = cache.lock().unwrap().get(key) {
-        return Ok(known.clone());
-    }
-    let loaded = load()?;
-    Ok(cache.lock().unwrap().entry(key.into()).or_insert(loaded).clone())
+    let entry = cache.lock().unwrap().entry(key.into()).or_default().clone();
+    let mut entry = entry.lock().unwrap();
+    let known = entry.take().map_or_else(load, Ok)?;
+    Ok(entry.insert(known).clone())
 }
 
 /// A file of our own. It stays as the recipe wrote it, and takes the target's style only on the way out.
@@ -100,14 +101,25 @@ impl<'a> Workspace<'a> {
 
     /// `document` as a commit has it: without the sections of later fixes.
     pub fn published(document: &Arc<Document>) -> Result<Arc<Document>, Problem> {
-        settle(document, &|_| Some(false))
+        settle(document, &Self::in_a_commit)
+    }
+
+    /// A section that is still open belongs to a later fix.
+    pub fn in_a_commit(_name: &str) -> Option<bool> {
+        Some(false)
     }
 
     pub fn document(&self, path: &str) -> Result<Option<Arc<Document>>> {
-        match self.edited.get(path).or(self.drafts.get(path).map(|draft| &draft.document)) {
-            Some(document) => Ok(Some(document.clone())),
-            None => self.pristine.document(path),
-        }
+        self.own(path).map_or_else(|| self.pristine.document(path), |document| Ok(Some(document.clone())))
+    }
+
+    /// Whether `document`, from a later state, is the very one that this state has at `path`.
+    pub fn has_unchanged(&self, path: &str, document: &Arc<Document>) -> bool {
+        self.own(path).is_some_and(|own| Arc::ptr_eq(own, document))
+    }
+
+    fn own(&self, path: &str) -> Option<&Arc<Document>> {
+        self.edited.get(path).or(self.drafts.get(path).map(|draft| &draft.document))
     }
 
     pub fn store(&mut self, document: Document) {
@@ -164,17 +176,15 @@ impl<'a> Workspace<'a> {
             [Part::Literal(name), rest @ ..] => self.walk(&join(dir, name), rest, found)?,
             [Part::AnyDepth, rest @ ..] => {
                 self.walk(dir, if rest.is_empty() { &[Part::Any] } else { rest }, found)?;
-                let subdirs = self
-                    .list(dir)?
-                    .into_iter()
-                    // A link may lead back up, and the search would never end.
-                    .filter(|entry| entry.is_dir && !entry.is_link && entry.is_searchable());
+                let entries = self.list(dir)?;
+                // A link may lead back up, and the search would never end.
+                let subdirs = entries.iter().filter(|entry| entry.is_dir && !entry.is_link && entry.is_searchable());
                 subdirs.into_iter().try_for_each(|entry| self.walk(&join(dir, &entry.name), parts, found))?;
             }
             [part, rest @ ..] => {
-                let matching = self
-                    .list(dir)?
-                    .into_iter()
+                let entries = self.list(dir)?;
+                let matching = entries
+                    .iter()
                     .filter(|entry| entry.is_dir != rest.is_empty() && entry.is_searchable() && part.matches(entry));
                 matching.into_iter().try_for_each(|entry| self.walk(&join(dir, &entry.name), rest, found))?;
             }
@@ -182,21 +192,18 @@ impl<'a> Workspace<'a> {
         Ok(())
     }
 
-    fn list(&self, dir: &str) -> Result<Vec<Entry>> {
-        let prefix = join(dir, "");
-        let ours = self
-            .edited
-            .keys()
-            .chain(self.drafts.keys())
-            .filter_map(|path| path.strip_prefix(&prefix))
-            .map(Entry::first_of);
-        Ok(self.pristine.list(dir)?.into_iter().chain(ours).collect::<BTreeSet<_>>().into_iter().collect())
+    fn list(&self, dir: &str) -> Result<Arc<[Entry]>> {
+        let (prefix, stock) = (join(dir, ""), self.pristine.list(dir)?);
+        let edited = self.edited.range(prefix.clone()..).map_while(|(path, _)| path.strip_prefix(&prefix));
+        let ours = edited.chain(self.drafts.keys().filter_map(|path| path.strip_prefix(&prefix))).map(Entry::first_of);
+        let added = BTreeSet::from_iter(ours.filter(|entry| stock.binary_search(entry).is_err()));
+        Ok(if added.is_empty() { stock } else { stock.iter().cloned().chain(added).collect() })
     }
 }
 
 fn settle(document: &Arc<Document>, decide: &dyn Fn(&str) -> Option<bool>) -> Result<Arc<Document>, Problem> {
     let splices = sections::settling(&document.text, decide);
-    Ok(if splices.is_empty() { document.clone() } else { Arc::new(rewrite::checked(document, splices)?.document) })
+    Ok(if splices.is_empty() { document.clone() } else { Arc::new(rewrite::checked(document, splices)?) })
 }
 
 /// One segment of a file pattern.

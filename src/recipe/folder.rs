@@ -17,6 +17,7 @@ use crate::syntax::{Document, SiteFile, line_number};
 #[derive(Default)]
 pub struct Folder {
     pub name: String,
+    pub is_built_in: bool,
     label: String,
     files: BTreeMap<String, Cow<'static, str>>,
 }
@@ -41,7 +42,7 @@ impl Folder {
         let files = dir.entries().iter().filter_map(DirEntry::as_file);
         let files = files
             .map(|file| (file_name(file.path()), file.contents_utf8().expect("embedded recipes are UTF-8").into()));
-        Self { name: file_name(dir.path()), label, files: files.collect() }
+        Self { name: file_name(dir.path()), is_built_in: true, label, files: files.collect() }
     }
 
     fn read(dir: &Path, wanted: impl Fn(&str) -> bool) -> Result<Self> {

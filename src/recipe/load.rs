@@ -38,7 +38,7 @@ impl Cookbook {
                 return Err(Error::NoRecipes { dir: dir.as_ref().display().to_string() }.into());
             }
         }
-        shelves.into_iter().enumerate().try_for_each(|(index, shelf)| book.read(shelf, index == 0))?;
+        shelves.into_iter().try_for_each(|shelf| book.read(shelf))?;
         let is_used =
             |recipe: &Recipe| book.fixes().flat_map(|fix| book.parts_of(fix)).any(|part| part.name == recipe.name);
         if let Some(unused) = book.recipes.iter().find(|recipe| !recipe.is_built_in && !is_used(recipe)) {
@@ -85,7 +85,7 @@ impl Cookbook {
         Ok(Shelf { top, series, recipes })
     }
 
-    fn read(&mut self, Shelf { top, series, recipes }: Shelf, is_built_in: bool) -> Result<(), Error> {
+    fn read(&mut self, Shelf { top, series, recipes }: Shelf) -> Result<(), Error> {
         self.optional_packages.extend(series.optional_packages);
         self.cites_lines.extend(series.cites_lines);
         for (package, test) in series.lookalike {
@@ -95,12 +95,12 @@ impl Cookbook {
             for (name, test) in std::mem::take(&mut manifest.fact) {
                 self.facts.insert(name, self.reader(&folder, MANIFEST).at(test, Reader::condition)?);
             }
-            self.recipes.push(self.read_recipe(folder, manifest, is_built_in)?);
+            self.recipes.push(self.read_recipe(folder, manifest)?);
         }
         Ok(())
     }
 
-    fn read_recipe(&self, folder: Folder, manifest: Manifest, is_built_in: bool) -> Result<Recipe, Error> {
+    fn read_recipe(&self, folder: Folder, manifest: Manifest) -> Result<Recipe, Error> {
         let reader = self.reader(&folder, MANIFEST);
         let earlier = |names: Vec<Spanned<String>>, is_fix: bool| {
             reader.each(names, |_, name| match self.recipe(&name) {
@@ -116,7 +116,7 @@ impl Cookbook {
             summary: manifest.summary,
             message: manifest.message,
             is_default: manifest.default.unwrap_or(true),
-            is_built_in,
+            is_built_in: folder.is_built_in,
             needs: earlier(manifest.needs, true)?,
             uses: earlier(manifest.uses, false)?,
             completes: earlier(manifest.completes, true)?,

@@ -140,7 +140,8 @@ impl Cookbook {
         paths.find_map(|path| self.modules().find(|module| *module == Module { package, path }))
     }
 
-    fn edits(&self) -> impl Iterator<Item = &Edit> {
+    /// The code edits of every recipe.
+    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
         self.recipes.iter().flat_map(|recipe| &recipe.edits)
     }
 }

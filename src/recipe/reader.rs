@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use regex::Regex;
 use toml::Spanned;
 
 use super::folder::Folder;
@@ -10,7 +9,7 @@ use super::manifest::{self as written, Only};
 use super::{Action, Companion, Condition, Contents, Count, Edit, Error, Guard, Leftover, Search, Step};
 use crate::syntax::imports::Keyword;
 use crate::syntax::operation::Operation;
-use crate::syntax::{GAP, Pattern, Sites, placeholders, sections};
+use crate::syntax::{Expression, GAP, Pattern, Sites, placeholders, sections};
 
 type Read<T> = Result<T, String>;
 
@@ -120,7 +119,13 @@ impl Reader<'_> {
                 Err(format!("`text` cannot be empty, or start or end with {GAP}"))
             }
             (None, Some(text), None) => Ok(Pattern::Text(text)),
-            (None, None, Some(regex)) => Regex::new(&regex).map(Pattern::Regex).map_err(|error| error.to_string()),
+            (None, None, Some(regex)) => {
+                let expression = Expression::new(regex);
+                if !self.folder.is_built_in {
+                    expression.check().map_err(ToString::to_string)?;
+                }
+                Ok(Pattern::Regex(expression))
+            }
             (None, None, None) => Ok(Pattern::File),
             _ => Err(ONE_FINDER.into()),
         }

@@ -48,17 +48,38 @@ pub struct Encoding {
     pub crlf: bool,
 }
 
+impl Encoding {
+    /// `text` as it belongs on disk.
+    pub fn encode(self, text: Arc<String>) -> Arc<String> {
+        let text = if self.crlf { text.replace('\n', "\r\n").into() } else { text };
+        if self.bom { format!("{BOM}{text}").into() } else { text }
+    }
+}
+
 pub struct Document {
     pub path: String,
-    pub text: Arc<str>,
+    pub text: Arc<String>,
     pub encoding: Encoding,
+    /// What edits have written, in order. It stays as its templates have it until the file is fitted.
+    pub(super) new: Vec<Range<usize>>,
     parts: OnceLock<Vec<Part>>,
     whole: OnceLock<Part>,
 }
 
 impl Document {
-    pub fn new(path: &str, text: impl Into<Arc<str>>, encoding: Encoding) -> Self {
-        Self { path: path.into(), text: text.into(), encoding, parts: OnceLock::new(), whole: OnceLock::new() }
+    pub fn new(path: &str, text: impl Into<String>, encoding: Encoding) -> Self {
+        let (new, parts, whole) = Default::default();
+        Self { path: path.into(), text: text.into().into(), encoding, new, parts, whole }
+    }
+
+    pub fn copied_to(&self, path: &str) -> Self {
+        Self { text: self.text.clone(), new: self.new.clone(), ..Self::new(path, "", self.encoding) }
+    }
+
+    /// The same, with every byte taken as written by an edit.
+    pub fn all_new(self) -> Self {
+        let all = 0..self.text.len();
+        Self { new: vec![all], ..self }
     }
 
     pub fn decode(path: &str, bytes: Vec<u8>) -> Result<Self, Error> {
@@ -73,12 +94,6 @@ impl Document {
             text.drain(..BOM.len());
         }
         Ok(Self::new(path, text, Encoding { bom, crlf }))
-    }
-
-    /// The file's contents as they belong on disk.
-    pub fn encode(&self) -> Arc<str> {
-        let text = if self.encoding.crlf { self.text.replace('\n', "\r\n").into() } else { self.text.clone() };
-        if self.encoding.bom { format!("{BOM}{text}").into() } else { text }
     }
 
     pub fn grammar(&self) -> Option<Grammar> {
@@ -98,21 +113,18 @@ impl Document {
         whole.root(self)
     }
 
-    /// The tree of each part whose text is `wanted`.
+    /// The tree of each part whose text is `wanted`, parsed as the iterator is read.
     pub fn roots(&self, wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = Node<'_>> {
-        self.roots_within(|_| true, wanted)
+        self.parts().iter().filter(move |part| part.is_wanted(self, &wanted)).filter_map(|part| part.root(self))
     }
 
-    /// The same, in those top-level statements whose text is `promising`.
-    pub fn roots_within(
-        &self,
-        promising: impl Fn(&str) -> bool,
-        wanted: impl Fn(&str) -> bool,
-    ) -> impl Iterator<Item = Node<'_>> {
-        let statements =
-            part::by_statement(self.parts()).filter(move |(range, _)| promising(&self.text[range.clone()]));
-        let parts = statements.flat_map(|(_, parts)| parts).filter(move |part| wanted(&self.text[part.range.clone()]));
-        parts.filter_map(|part| part.root(self))
+    /// The same at once, in those top-level statements whose text is `promising`.
+    pub fn roots_within(&self, promising: impl Fn(&str) -> bool, wanted: impl Fn(&str) -> bool) -> Vec<Node<'_>> {
+        let statements = part::by_statement(self.parts()).filter(|(range, _)| promising(&self.text[range.clone()]));
+        let parts = statements.flat_map(|(_, parts)| parts).filter(|part| part.is_wanted(self, &wanted));
+        // Two threads that want the same parts share them out, or one would wait behind the other all the way.
+        let parts = Vec::from_iter(parts.inspect(|part| part.parse_unless_begun(self)));
+        parts.into_iter().filter_map(|part| part.root(self)).collect()
     }
 
     /// The smallest node that spans `range`.

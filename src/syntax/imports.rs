@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use memchr::memmem;
 use tree_sitter::Node;
 
 use super::Problem;
@@ -44,8 +45,12 @@ pub fn clauses(document: &Document, keyword: Keyword) -> Vec<Clause<'_>> {
         if keyword.is_import() { ("import", "import_statement") } else { ("export", "export_statement") };
     let is_of_types = keyword == keyword.of_types();
     let may_hold = |text: &str| {
-        let mut rests = text.match_indices(word).map(|(at, _)| text[at + word.len()..].trim_start());
-        rests.any(|rest| keyword.is_import() || rest.starts_with(['{', '*', '/']) || rest.starts_with("type"))
+        memmem::find_iter(text.as_bytes(), word).any(|at| {
+            let (before, rest) = (text[..at].trim_end_matches([' ', '\t']), text[at + word.len()..].trim_start());
+            // After a quote or a word on its line, it is no statement.
+            !before.ends_with(|c: char| c.is_ascii_alphanumeric() || "'\"`".contains(c))
+                && (keyword.is_import() || rest.starts_with(['{', '*', '/']) || rest.starts_with("type"))
+        })
     };
     let statements = document.roots(may_hold).flat_map(elements).filter(|statement| statement.kind() == kind);
     let clause = |statement| {

@@ -2,6 +2,8 @@
 
 mod document;
 mod erase;
+mod expression;
+mod fit;
 pub mod imports;
 pub mod operation;
 mod outline;
@@ -16,9 +18,12 @@ mod shape;
 mod site;
 pub mod splice;
 pub mod style;
+mod word;
 
 pub use document::{Document, Encoding, Grammar, line_number};
-pub use part::errors;
+pub use expression::Expression;
+pub use fit::fitted;
+pub use part::{errors, parse_like};
 pub use pattern::{Excerpt, GAP, Hit, Pattern, placeholders};
 pub use predicate::{elements, lineage, tokens};
 pub use problem::Problem;

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 
 use super::Problem;
 use super::splice::Splice;
-use super::style::Style;
+use super::style::indented;
 use super::{Document, Excerpt, Hit, elements, lineage, placeholders, sections};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,7 +28,6 @@ pub const BLOCKS: [&str; 7] =
 /// One captured range of a match.
 pub struct Place<'a> {
     pub document: &'a Document,
-    pub style: Style<'a>,
     pub hit: &'a Hit,
     pub range: Range<usize>,
     /// All that the edit removes from this file.
@@ -54,7 +53,7 @@ impl Place<'_> {
 
     /// The template, indented like the line at `offset`, with its placeholders replaced.
     fn fill(&self, template: &str, offset: usize) -> String {
-        let indented = self.style.indent(template, self.document.indent_at(offset));
+        let indented = indented(template, self.document, self.document.indent_at(offset));
         placeholders(template).fold(indented, |text, name| {
             text.replace(&format!("@{{{name}}}"), self.hit.capture(name).map_or("", |range| &self.document.text[range]))
         })

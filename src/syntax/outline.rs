@@ -6,7 +6,7 @@
 use std::iter::from_fn;
 use std::ops::Range;
 
-use memchr::{memchr, memmem};
+use memchr::{memchr, memchr_iter, memchr3};
 
 /// The text around a class's members.
 #[derive(Clone, PartialEq)]
@@ -32,6 +32,8 @@ enum Slash {
     Regex,
     Division,
     Either,
+    /// It depends on the last word. Few words are followed by a `/`, so that is looked up only then.
+    AsWordSays,
 }
 
 struct Lexer<'a> {
@@ -93,6 +95,16 @@ fn cuts_from(lexer: &mut Lexer) -> Vec<usize> {
     cuts
 }
 
+/// `text` with a space for each comment, as far as it can be followed.
+pub fn without_comments(text: &str) -> String {
+    let (mut lexer, mut code, mut copied) = (Lexer::new(text, 0), String::with_capacity(text.len()), 0);
+    for (_, comment) in from_fn(|| lexer.next()).filter(|(token, _)| *token == Token::Comment) {
+        code.extend([&text[copied..comment.start], " "]);
+        copied = comment.end;
+    }
+    code + &text[copied..]
+}
+
 /// Whether `new` is `old` but for the insides of strings and comments, so that it parses as `old` does.
 pub fn has_same_code(old: &str, new: &str, changed: &[Range<usize>]) -> bool {
     let (mut before, mut after) = (Lexer::new(old, 0), Lexer::new(new, 0));
@@ -139,6 +151,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// `None` at the end, and wherever the next token is in doubt.
+    #[inline(always)]
     fn next(&mut self) -> Option<(Token, Range<usize>)> {
         self.at += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
         let (token, length) = self.measure()?;
@@ -146,7 +159,7 @@ impl<'a> Lexer<'a> {
         let source = self.text.get(range.clone())?;
         if matches!(token, Token::LineEnd | Token::Comment) {
             // A new line may be a new statement.
-            if self.slash == Slash::Division && source.contains('\n') {
+            if (token == Token::LineEnd || source.contains('\n')) && self.slash() == Slash::Division {
                 self.slash = Slash::Either;
             }
         } else {
@@ -157,10 +170,15 @@ impl<'a> Lexer<'a> {
         Some((token, range))
     }
 
+    fn slash(&self) -> Slash {
+        if self.slash == Slash::AsWordSays { slash_after(self.last) } else { self.slash }
+    }
+
     fn rest(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.at..]
     }
 
+    #[inline(always)]
     fn measure(&self) -> Option<(Token, usize)> {
         let rest = self.rest();
         let line = || &rest[..memchr(b'\n', rest).unwrap_or(rest.len())];
@@ -168,8 +186,10 @@ impl<'a> Lexer<'a> {
         Some(match *rest {
             [b'\n', ..] => (Token::LineEnd, 1),
             [b'/', b'/', ..] | [b'#', b'!', ..] => (Token::Comment, line().len()),
-            [b'/', b'*', ..] => (Token::Comment, memmem::find(&rest[2..], b"*/")? + 4),
-            [b'/', ..] => match self.slash {
+            [b'/', b'*', ..] => {
+                (Token::Comment, memchr_iter(b'/', rest).find(|at| *at > 2 && rest[at - 1] == b'*')? + 1)
+            }
+            [b'/', ..] => match self.slash() {
                 Slash::Regex => (Token::Literal, literal_length(rest)?),
                 Slash::Either if line()[1..].contains(&b'/') => return None,
                 _ => (Token::Mark(b'/'), 1),
@@ -185,6 +205,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Keeps count of the brackets, and says what a `/` after this token would be.
+    #[inline(always)]
     fn follow(&mut self, token: Token, source: &str) -> Option<Slash> {
         let mut close = |bracket| self.open.pop().filter(|(open, _)| *open == bracket).map(|(_, slash)| slash);
         Some(match token {
@@ -197,13 +218,13 @@ impl<'a> Lexer<'a> {
                 Slash::Regex
             }
             // As a prefix it wants an operand, and as a suffix it has had one.
-            Token::Mark(b'!') => self.slash,
+            Token::Mark(b'!') => self.slash(),
             Token::Mark(b'+' | b'-') if source == self.last => Slash::Either,
             Token::Mark(b'>') if self.last != "=" => Slash::Either,
             Token::Mark(b'.') => Slash::Either,
             Token::Mark(_) => Slash::Regex,
             Token::Word if self.last == "." => Slash::Division,
-            Token::Word => slash_after(source),
+            Token::Word => Slash::AsWordSays,
             Token::Literal => {
                 if source.starts_with('}') {
                     close(b'`')?;
@@ -222,6 +243,9 @@ fn literal_length(text: &[u8]) -> Option<usize> {
     let closer = if text[0] == b'}' { b'`' } else { text[0] };
     let (mut at, mut in_class) = (1, false);
     loop {
+        if closer != b'/' {
+            at += memchr3(closer, b'\\', if closer == b'`' { b'$' } else { b'\n' }, text.get(at..)?)?;
+        }
         match (*text.get(at)?, closer) {
             (b'\\', _) => at += 1,
             (b'$', b'`') if text.get(at + 1) == Some(&b'{') => return Some(at + 2),

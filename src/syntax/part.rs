@@ -1,28 +1,45 @@
 //! A run of whole statements or class members with its own syntax tree, whose offsets are those of the file.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tree_sitter::{InputEdit, Node, Parser, Point, Tree};
 
 use super::outline::{self, Frame};
-use super::splice::Shift;
+use super::splice::{self, Shift, moved};
 use super::{Document, Grammar};
 
 pub struct Part {
     pub range: Range<usize>,
     /// A part of a class is parsed within this, as if the class had no other members.
     pub frame: Option<Frame>,
+    is_begun: AtomicBool,
     tree: OnceLock<Option<Tree>>,
 }
 
 impl Part {
     pub fn new(range: Range<usize>, frame: Option<Frame>) -> Self {
-        Self { range, frame, tree: OnceLock::new() }
+        Self { range, frame, is_begun: false.into(), tree: OnceLock::new() }
     }
 
     pub fn root(&self, document: &Document) -> Option<Node<'_>> {
         self.tree.get_or_init(|| self.parse(document, None)).as_ref().map(Tree::root_node)
+    }
+
+    pub fn parse_unless_begun(&self, document: &Document) {
+        if !self.is_begun.swap(true, Ordering::Relaxed) {
+            self.root(document);
+        }
+    }
+
+    /// Much of DSH is comments that name its code, and leaving them out costs far less than a parse.
+    pub fn is_wanted(&self, document: &Document, wanted: impl Fn(&str) -> bool) -> bool {
+        let text = &document.text[self.range.clone()];
+        let is_worth_a_look = self.tree.get().is_none() && document.grammar() == Some(Grammar::TypeScript);
+        wanted(text) && (!is_worth_a_look || wanted(&outline::without_comments(text)))
     }
 
     fn parse(&self, document: &Document, previous: Option<&Tree>) -> Option<Tree> {
@@ -34,9 +51,7 @@ impl Part {
             start_point: at(start),
             end_point: at(end),
         });
-        let mut parser = parser(document.grammar()?);
-        parser.set_included_ranges(&Vec::from_iter(ranges)).expect("a frame lies around its part");
-        parser.parse(&*document.text, previous)
+        parse(document.grammar()?, &document.text, &Vec::from_iter(ranges), previous)
     }
 
     /// From the first byte that is parsed to the last.
@@ -55,10 +70,18 @@ impl Part {
     }
 }
 
-pub fn parser(grammar: Grammar) -> Parser {
-    let mut parser = Parser::new();
-    parser.set_language(&grammar.language()).expect("the bundled grammars suit the bundled tree-sitter");
-    parser
+/// With no `ranges`, all of `text`.
+pub fn parse(grammar: Grammar, text: &str, ranges: &[tree_sitter::Range], previous: Option<&Tree>) -> Option<Tree> {
+    thread_local!(static PARSERS: RefCell<HashMap<Grammar, Parser>> = RefCell::default());
+    PARSERS.with_borrow_mut(|parsers| {
+        let parser = parsers.entry(grammar).or_insert_with(|| {
+            let mut parser = Parser::new();
+            parser.set_language(&grammar.language()).expect("the bundled grammars suit the bundled tree-sitter");
+            parser
+        });
+        parser.set_included_ranges(ranges).expect("a frame lies around its part");
+        parser.parse(text, previous)
+    })
 }
 
 pub fn split(document: &Document) -> Vec<Part> {
@@ -148,9 +171,16 @@ fn revise_parts(
     Some((parts, known_errors, changed))
 }
 
-/// Where `offset` has gone, if all of `shifts` lie before it.
-fn moved(offset: usize, shifts: &[Shift]) -> usize {
-    shifts.last().map_or(offset, |(from, to)| to.end + (offset - from.end))
+/// Parses a JSON `document` from the tree of `model`. Fixtures are near copies of each other, and then share most nodes.
+pub fn parse_like(document: &Document, model: &Document) {
+    let ([part], [parsed], Some(Grammar::Json)) = (document.parts(), model.parts(), model.grammar()) else { return };
+    if let Some(Some(tree)) = parsed.tree.get()
+        && document.grammar() == model.grammar()
+        && !tree.root_node().has_error()
+    {
+        let shift = splice::between(&model.text, &document.text);
+        part.tree.get_or_init(|| part.parse(document, Some(&shifted(tree, 0, &[shift]))));
+    }
 }
 
 /// Where `range` has gone, unless it was changed.

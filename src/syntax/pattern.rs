@@ -8,7 +8,7 @@ use memchr::memmem;
 use regex::Regex;
 use serde::Serialize;
 
-use super::{Document, Error, SITE, Site, line_number, tokens};
+use super::{Document, Error, Expression, SITE, Site, line_number, tokens};
 
 /// In a `text` pattern, stands for as little text as possible.
 pub const GAP: char = '…';
@@ -18,7 +18,7 @@ const EXCERPT_REACH: usize = 400;
 pub enum Pattern {
     Site(Arc<Site>),
     Text(String),
-    Regex(Regex),
+    Regex(Expression),
     /// A token of code, so never a part of a comment.
     Word(String),
     /// The file itself, for an edit that only imports or exports.
@@ -31,8 +31,11 @@ impl Pattern {
         Ok(match self {
             Self::Site(site) => site.find(document)?,
             Self::Text(pattern) => find_text(text, pattern).map(|range| Hit::textual([(SITE, range)])).collect(),
-            // A clone takes its search caches with it, which for all the companions come to megabytes.
-            Self::Regex(regex) => regex.clone().captures_iter(text).map(|found| regex_hit(regex, &found)).collect(),
+            Self::Regex(expression) => {
+                // A clone takes its search caches with it, which for all the companions come to megabytes.
+                let regex = expression.regex().clone();
+                regex.captures_iter(text).map(|found| regex_hit(&regex, &found)).collect()
+            }
             Self::Word(word) => {
                 tokens(document, 0..text.len(), word).map(|range| Hit::syntactic([(SITE, range)])).collect()
             }
@@ -44,7 +47,7 @@ impl Pattern {
     pub fn captures(&self) -> Vec<&str> {
         match self {
             Self::Site(site) => site.captures().collect(),
-            Self::Regex(regex) => regex.capture_names().flatten().chain([SITE]).collect(),
+            Self::Regex(expression) => expression.captures().chain([SITE]).collect(),
             Self::Text(_) | Self::Word(_) | Self::File => vec![SITE],
         }
     }
@@ -69,7 +72,7 @@ impl std::fmt::Display for Pattern {
                 write!(out, "the site `{}` ({})", site.name(), site.description().trim_end_matches('.'))
             }
             Self::Text(text) | Self::Word(text) => write!(out, "the text {text:?}"),
-            Self::Regex(regex) => write!(out, "the pattern /{regex}/"),
+            Self::Regex(expression) => write!(out, "the pattern /{}/", expression.source),
             Self::File => write!(out, "the file"),
         }
     }

@@ -3,20 +3,19 @@
 
 use std::iter::successors;
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use memchr::memmem;
-use regex::Regex;
 use tree_sitter::Node;
 
-use super::Document;
+use super::word::Word;
+use super::{Document, Expression};
 
 /// The nodes of one match, by capture name.
 pub type Captures<'a> = Vec<(&'a str, Node<'a>)>;
 
 pub enum Argument {
     Capture(String),
-    Word(String),
+    Text(String),
 }
 
 pub struct Predicate {
@@ -27,43 +26,45 @@ pub struct Predicate {
 
 enum Test {
     /// The node's text is one of the words.
-    AnyOf(Vec<String>),
-    /// Compiled on first use, since most runs never get this far in most rules.
-    Matches(String, OnceLock<Regex>),
+    AnyOf(Vec<Word>),
+    Matches(Expression),
     /// One of the words is a token of the node.
-    Mentions(Vec<String>),
+    Mentions(Vec<Word>),
     /// One of the words is a token in the head of an enclosing construct.
-    In(Vec<String>),
+    In(Vec<Word>),
     /// An enclosing function has one of the words as a parameter.
-    Sees(Vec<String>),
+    Sees(Vec<Word>),
     /// The node is the first element of its list.
     First,
     /// The node is a list of this many elements.
     Length(usize),
     /// Giving the node, a parameter, this name would not change the meaning of `body`.
-    Renamable { body: String, name: String },
+    Renamable {
+        body: String,
+        name: String,
+    },
 }
 
 impl Predicate {
     pub fn parse(operator: &str, arguments: &[Argument]) -> Result<Self, String> {
-        use Argument::{Capture, Word};
+        use Argument::{Capture, Text};
         let unknown = || format!("#{operator} is not a predicate, or not with these arguments");
         let [Capture(subject), rest @ ..] = arguments else { return Err(unknown()) };
         let words = || {
             rest.iter()
-                .map(|arg| if let Word(word) = arg { Ok(word.clone()) } else { Err(unknown()) })
+                .map(|arg| if let Text(word) = arg { Ok(Word::new(word)) } else { Err(unknown()) })
                 .collect::<Result<_, _>>()
         };
         let positive = operator.strip_prefix("not-");
         let test = match (positive.unwrap_or(operator), rest) {
             ("eq?", [_]) | ("any-of?", [_, ..]) => Test::AnyOf(words()?),
-            ("match?", [Word(regex)]) => Test::Matches(regex.clone(), OnceLock::new()),
+            ("match?", [Text(regex)]) => Test::Matches(Expression::new(regex)),
             ("mentions?", [_, ..]) => Test::Mentions(words()?),
             ("in?", [_, ..]) => Test::In(words()?),
             ("sees?", [_, ..]) => Test::Sees(words()?),
             ("first?", []) => Test::First,
-            ("length?", [Word(length)]) => Test::Length(length.parse().map_err(|_| unknown())?),
-            ("renamable?", [Capture(body), Word(name)]) => Test::Renamable { body: body.clone(), name: name.clone() },
+            ("length?", [Text(length)]) => Test::Length(length.parse().map_err(|_| unknown())?),
+            ("renamable?", [Capture(body), Text(name)]) => Test::Renamable { body: body.clone(), name: name.clone() },
             _ => return Err(unknown()),
         };
         Ok(Self { subject: subject.clone(), negated: positive.is_some(), test })
@@ -77,7 +78,7 @@ impl Predicate {
     pub fn may_hold_in(&self, text: &str) -> bool {
         match &self.test {
             Test::AnyOf(words) | Test::Mentions(words) | Test::In(words) | Test::Sees(words) if !self.negated => {
-                words.iter().any(|word| contains(text, word))
+                words.iter().any(|word| word.may_be_token_in(text))
             }
             _ => true,
         }
@@ -92,11 +93,6 @@ impl Predicate {
     }
 }
 
-/// Several times as fast as `str::contains`.
-pub fn contains(text: &str, word: &str) -> bool {
-    memmem::find(text.as_bytes(), word.as_bytes()).is_some()
-}
-
 fn named<'a>(captures: &Captures<'a>, name: &str) -> impl Iterator<Item = Node<'a>> {
     captures.iter().filter(move |(own, _)| *own == name).map(|(_, node)| *node)
 }
@@ -104,20 +100,17 @@ fn named<'a>(captures: &Captures<'a>, name: &str) -> impl Iterator<Item = Node<'
 impl Test {
     fn passes(&self, node: Node, captures: &Captures, root: Node, document: &Document) -> bool {
         let mentions = |node: Node, word: &str| tokens(document, node.byte_range(), word).next().is_some();
-        let mentions_any = |node: Node, words: &[String]| words.iter().any(|word| mentions(node, word));
+        let mentions_any = |node: Node, words: &[Word]| words.iter().any(|word| mentions(node, word));
         match self {
-            Self::AnyOf(words) => words.iter().any(|word| document.source(node) == word),
-            Self::Matches(source, regex) => {
-                let compile = || Regex::new(source).expect("the tests have tree-sitter compile each built-in query");
-                regex.get_or_init(compile).is_match(document.source(node))
-            }
+            Self::AnyOf(words) => words.iter().any(|word| document.source(node) == &**word),
+            Self::Matches(expression) => expression.regex().is_match(document.source(node)),
             Self::Mentions(words) => mentions_any(node, words),
             Self::In(words) => descent(root, node)
                 .filter_map(|(parent, child)| head(parent, child))
                 .any(|head| mentions_any(head, words)),
             Self::Sees(words) => descent(root, node)
                 .flat_map(|(parent, _)| parameter_names(parent))
-                .any(|name| words.iter().any(|word| document.source(name) == word)),
+                .any(|name| words.iter().any(|word| document.source(name) == &**word)),
             Self::First => {
                 node.is_named()
                     && successors(node.prev_named_sibling(), Node::prev_named_sibling).all(|earlier| earlier.is_extra())

@@ -58,7 +58,7 @@ fn predicates(query: &Query, pattern: usize) -> Result<Vec<Predicate>, String> {
     }
     let argument = |written: &QueryPredicateArg| match written {
         QueryPredicateArg::Capture(index) => Argument::Capture(query.capture_names()[*index as usize].into()),
-        QueryPredicateArg::String(word) => Argument::Word(word.to_string()),
+        QueryPredicateArg::String(word) => Argument::Text(word.to_string()),
     };
     let parse = |it: &QueryPredicate| Predicate::parse(&it.operator, &Vec::from_iter(it.args.iter().map(argument)));
     query.general_predicates(pattern).iter().map(parse).collect()

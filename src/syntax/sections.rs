@@ -1,6 +1,9 @@
 //! Lines that only some selections have: `//# if a !b`, `//# else` and `//# end`, or the same in `<!--# … -->`.
 
-use super::predicate::contains;
+use std::ops::Range;
+
+use memchr::memmem;
+
 use super::splice::{self, Splice};
 
 const MARKS: [(&str, &str); 2] = [("//# ", ""), ("<!--# ", "-->")];
@@ -20,6 +23,17 @@ fn marker(line: &str) -> Option<Marker<'_>> {
     }
 }
 
+/// Each marker, with its whole line.
+fn markers(text: &str) -> impl Iterator<Item = (Range<usize>, Marker<'_>)> {
+    memmem::find_iter(text.as_bytes(), "# ").filter_map(|at| {
+        let before = text[..at].strip_suffix("//").or(text[..at].strip_suffix("<!--"))?;
+        let start = before.trim_end_matches(|c: char| c.is_whitespace() && c != '\n').len();
+        let line =
+            text[start..].split_inclusive('\n').next().filter(|_| start == 0 || text[..start].ends_with('\n'))?;
+        Some((start..start + line.len(), marker(line)?))
+    })
+}
+
 pub fn is_marker(line: &str) -> bool {
     marker(line).is_some()
 }
@@ -27,7 +41,7 @@ pub fn is_marker(line: &str) -> bool {
 /// The names that the sections test, if each has its `end`.
 pub fn names(text: &str) -> Result<Vec<&str>, &'static str> {
     let (mut names, mut depth) = (vec![], 0usize);
-    for marker in text.lines().filter_map(marker) {
+    for (_, marker) in markers(text) {
         depth = match marker {
             Marker::If(test) => {
                 names.extend(test.split_whitespace().map(|term| term.trim_start_matches('!')));
@@ -43,15 +57,16 @@ pub fn names(text: &str) -> Result<Vec<&str>, &'static str> {
 
 /// The splices that settle each section of `text` as far as `decide` knows its names. The rest stay marked.
 pub fn settling(text: &str, decide: &dyn Fn(&str) -> Option<bool>) -> Vec<Splice> {
-    if !contains(text, "# if ") {
+    if memmem::find(text.as_bytes(), b"# if ").is_none() {
         return vec![];
     }
     // For each open section, whether its present branch is taken.
     let (mut open, mut splices, mut at) = (Vec::<Option<bool>>::new(), Vec::<Splice>::new(), 0);
-    for line in text.split_inclusive('\n') {
-        let (mut is_settled, mut rewritten) = (false, None);
-        match (marker(line), open.last_mut()) {
-            (Some(Marker::If(test)), _) => {
+    for (range, marker) in markers(text) {
+        splices.extend(open.contains(&Some(false)).then(|| Splice::delete(at..range.start)));
+        let (line, mut is_settled, mut rewritten) = (&text[range.clone()], false, None);
+        match (marker, open.last_mut()) {
+            (Marker::If(test), _) => {
                 let value = |term: &str| Some(decide(term.trim_start_matches('!'))? != term.starts_with('!'));
                 let unknown: Vec<_> = test.split_whitespace().filter(|term| value(term).is_none()).collect();
                 let is_false = test.split_whitespace().any(|term| value(term) == Some(false));
@@ -59,20 +74,25 @@ pub fn settling(text: &str, decide: &dyn Fn(&str) -> Option<bool>) -> Vec<Splice
                 open.push(is_settled.then_some(!is_false));
                 rewritten = Some(line.replacen(test, &unknown.join(" "), 1)).filter(|rewritten| rewritten != line);
             }
-            (Some(Marker::Else), Some(taken)) => (is_settled, *taken) = (taken.is_some(), taken.map(|taken| !taken)),
-            (Some(Marker::End), Some(_)) => is_settled = open.pop().flatten().is_some(),
+            (Marker::Else, Some(taken)) => (is_settled, *taken) = (taken.is_some(), taken.map(|taken| !taken)),
+            (Marker::End, Some(_)) => is_settled = open.pop().flatten().is_some(),
             _ => {}
         }
         let new = if is_settled || open.contains(&Some(false)) { Some(String::new()) } else { rewritten };
-        splices.extend(new.map(|new| Splice::replace(at..at + line.len(), new)));
-        at += line.len();
+        at = range.end;
+        splices.extend(new.map(|new| Splice::replace(range, new)));
     }
+    splices.dedup_by(|later, kept| {
+        let is_one_deletion = kept.range.end == later.range.start && kept.text.is_empty() && later.text.is_empty();
+        is_one_deletion.then(|| kept.range.end = later.range.end).is_some()
+    });
     // A text with no final line end must not gain the one before its last marker.
-    let is_dropped =
-        |start, splice: &Splice| (splice.range.end == start && splice.text.is_empty()).then_some(splice.range.start);
-    let dropped_from = splices.iter().rev().fold(at, |start, splice| is_dropped(start, splice).unwrap_or(start));
-    if dropped_from < at && dropped_from > 0 && !text.ends_with('\n') {
-        splices.push(Splice::delete(dropped_from - 1..dropped_from));
+    if let Some(Splice { range, text: new }) = splices.last_mut()
+        && range.end == text.len()
+        && new.is_empty()
+        && !text.ends_with('\n')
+    {
+        range.start = range.start.saturating_sub(1);
     }
     splices
 }

@@ -9,7 +9,8 @@ use std::iter::{Peekable, from_fn};
 use tree_sitter::Node;
 
 use super::Document;
-use super::predicate::{Argument, Captures, Predicate, contains};
+use super::predicate::{Argument, Captures, Predicate};
+use super::word::Word;
 
 /// The nodes that may reach around all of a top-level class.
 const AROUND_MEMBERS: [&str; 7] = [
@@ -26,6 +27,9 @@ const AROUND_MEMBERS: [&str; 7] = [
 pub struct Rule {
     root: Shape,
     predicates: Vec<Predicate>,
+    is_inside_member: bool,
+    /// A token that the shape itself calls for.
+    keyword: Option<Word>,
 }
 
 #[derive(Default)]
@@ -51,11 +55,17 @@ impl Rule {
                 let operator = tokens.next()?.strip_prefix('#')?;
                 let arguments = tokens.take_while(|token| *token != ")").map(|token| match token.strip_prefix('@') {
                     Some(name) => Some(Argument::Capture(name.into())),
-                    None => unquoted(token).map(Argument::Word),
+                    None => unquoted(token).map(Argument::Text),
                 });
                 predicates.push(Predicate::parse(operator, &arguments.collect::<Option<Vec<_>>>()?).ok()?);
             }
-            rules.push(Self { root, predicates });
+            let is_inside_member = !AROUND_MEMBERS.contains(&root.kind.as_str());
+            rules.push(Self {
+                is_inside_member,
+                keyword: root.is_about_class_head().then(|| Word::new("class")),
+                root,
+                predicates,
+            });
         }
         tokens.next().is_none().then_some(rules)
     }
@@ -71,10 +81,12 @@ impl Rule {
     }
 
     /// The same for one member of a class, or its head. A rule's shape reaches into only one of them.
-    pub fn may_match_in_member(&self, text: &str, anchor: &str) -> bool {
-        let is_inside = !AROUND_MEMBERS.contains(&self.root.kind.as_str());
+    pub fn may_match_in_member(&self, text: &str, anchor: &Word) -> bool {
+        let is_inside = self.is_inside_member;
         let mut own = self.predicates.iter().filter(|it| it.is_on_own_text() || is_inside && it.is_on_own_tokens());
-        (!is_inside || contains(text, anchor)) && own.all(|predicate| predicate.may_hold_in(text))
+        (!is_inside || anchor.is_in(text))
+            && own.all(|predicate| predicate.may_hold_in(text))
+            && self.keyword.as_ref().is_none_or(|keyword| keyword.may_be_token_in(text))
     }
 
     /// The matches that start at `node`, in the tree of `root`.
@@ -101,6 +113,14 @@ impl Shape {
             .captures
             .extend(from_fn(|| tokens.next_if_map(|token| token.strip_prefix('@').ok_or(token))).map(String::from));
         Some(shape)
+    }
+
+    /// Whether it takes a class, and looks at none of its members.
+    fn is_about_class_head(&self) -> bool {
+        match self.kind.as_str() {
+            "class" | "class_declaration" => self.children.iter().all(|child| child.children.is_empty()),
+            _ => self.children.iter().any(Self::is_about_class_head),
+        }
     }
 
     fn fits<'a>(&'a self, node: Node<'a>) -> Vec<Captures<'a>> {

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use memchr::memmem;
 use tree_sitter::Node;
 
-use super::predicate::{Captures, contains};
+use super::predicate::Captures;
 use super::query::Compiled;
 use super::shape::Rule;
+use super::word::Word;
 use super::{Document, Error, Grammar, Hit};
 
 /// One `.scm` file.
@@ -21,7 +21,7 @@ pub struct SiteFile {
 pub struct Site {
     file: SiteFile,
     /// Text that every match contains. Files without it are never parsed.
-    pub anchor: Option<String>,
+    pub anchor: Option<Word>,
     grammar: Grammar,
     /// With these, only the code around the anchor is looked at, and nothing is compiled.
     rules: Option<Vec<Rule>>,
@@ -37,7 +37,7 @@ impl Site {
     pub fn exact(file: SiteFile) -> Self {
         let setting = |key: &str| file.source.lines().find_map(|line| line.strip_prefix(key)).map(str::trim);
         Self {
-            anchor: setting("; anchor:").map(String::from),
+            anchor: setting("; anchor:").map(Word::new),
             grammar: if setting("; grammar:") == Some("json") { Grammar::Json } else { Grammar::TypeScript },
             rules: None,
             compiled: Default::default(),
@@ -70,25 +70,24 @@ impl Site {
         self.compiled(self.grammar).map(drop)
     }
 
-    /// The trees in which a match could lie, parsed as the iterator is read.
-    pub fn roots<'a>(&'a self, document: &'a Document) -> impl Iterator<Item = Node<'a>> {
+    /// The trees in which a match could lie.
+    pub fn roots<'a>(&self, document: &'a Document) -> Vec<Node<'a>> {
         let suits = |grammar| grammar == self.grammar || (grammar, self.grammar) == (Grammar::Tsx, Grammar::TypeScript);
-        let may_match = document.grammar().is_some_and(suits) && self.may_match(&document.text);
-        let local = self.rules.as_ref().filter(|rules| may_match && rules.iter().all(Rule::is_local));
-        let whole = (may_match && local.is_none()).then(|| document.root()).flatten();
-        let parts = local.map(|rules| {
-            let anchor = self.anchor.as_deref().unwrap_or_default();
-            let is_wanted = move |text: &str| rules.iter().any(|rule| rule.may_match_in_member(text, anchor));
-            document.roots_within(|text| self.may_match(text), is_wanted)
-        });
-        whole.into_iter().chain(parts.into_iter().flatten())
+        match self.rules.as_ref().zip(self.anchor.as_ref()) {
+            _ if !document.grammar().is_some_and(suits) || !self.may_match(&document.text) => vec![],
+            Some((rules, anchor)) if rules.iter().all(Rule::is_local) => {
+                let is_wanted = |text: &str| rules.iter().any(|rule| rule.may_match_in_member(text, anchor));
+                document.roots_within(|text| self.may_match(text), is_wanted)
+            }
+            _ => Vec::from_iter(document.root()),
+        }
     }
 
     pub fn find(&self, document: &Document) -> Result<Vec<Hit>, Error> {
         let mut hits = vec![];
         for root in self.roots(document) {
-            let matches = match &self.rules {
-                Some(rules) => self.around_anchor(rules, root, document),
+            let matches = match self.rules.as_ref().zip(self.anchor.as_ref()) {
+                Some((rules, anchor)) => Self::around_anchor(rules, anchor, root, document),
                 None => self.compiled(document.grammar().unwrap_or(self.grammar))?.matches(root, document),
             };
             let hit = |captures: Captures| Hit::syntactic(captures.iter().map(|(name, it)| (*name, it.byte_range())));
@@ -108,15 +107,14 @@ impl Site {
 
     /// Whether `text` has all the words that some pattern asks for.
     fn may_match(&self, text: &str) -> bool {
-        self.anchor.iter().all(|anchor| contains(text, anchor))
+        self.anchor.iter().all(|anchor| anchor.is_in(text))
             && self.rules.as_ref().is_none_or(|rules| rules.iter().any(|rule| rule.may_match(text)))
     }
 
     /// The matches of `rules` at the nodes that hold the anchor.
-    fn around_anchor<'a>(&self, rules: &'a [Rule], root: Node<'a>, document: &Document) -> Vec<Captures<'a>> {
-        let anchor = self.anchor.as_deref().unwrap_or_default();
+    fn around_anchor<'a>(rules: &'a [Rule], anchor: &Word, root: Node<'a>, document: &Document) -> Vec<Captures<'a>> {
         let (mut matches, mut path) = (vec![], Vec::<Node>::new());
-        for at in memmem::find_iter(document.source(root).as_bytes(), anchor).map(|at| root.start_byte() + at) {
+        for at in anchor.offsets(document.source(root)).map(|at| root.start_byte() + at) {
             let holds_anchor = |node: &Node| node.start_byte() <= at && at + anchor.len() <= node.end_byte();
             // The nodes that also held the place before have been tried.
             path.retain(holds_anchor);

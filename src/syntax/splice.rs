@@ -1,5 +1,6 @@
 //! Replacing byte ranges, all recorded against one untouched text.
 
+use std::iter::zip;
 use std::ops::Range;
 
 /// An old range of a text, and the range of what took its place.
@@ -44,4 +45,30 @@ pub fn apply(old: &str, mut splices: Vec<Splice>) -> Result<(String, Vec<Shift>)
         text += &new;
     }
     Ok((text + &old[copied..], shifts))
+}
+
+/// From the first byte that differs to the last.
+pub fn between(old: &str, new: &str) -> Shift {
+    let start = zip(old.bytes(), new.bytes()).take_while(|(a, b)| a == b).count();
+    let [old_rest, new_rest] = [old, new].map(|text| text.as_bytes()[start..].iter().rev());
+    let kept = zip(old_rest, new_rest).take_while(|(a, b)| a == b).count();
+    (start..old.len() - kept, start..new.len() - kept)
+}
+
+/// Where `offset` has gone, if all of `shifts` lie before it.
+pub fn moved(offset: usize, shifts: &[Shift]) -> usize {
+    shifts.last().map_or(offset, |(from, to)| to.end + (offset - from.end))
+}
+
+/// What is left of the `earlier` ranges after `shifts`, with what those wrote. Ranges that touch become one.
+pub fn written(earlier: &[Range<usize>], shifts: &[Shift]) -> Vec<Range<usize>> {
+    let follow = |offset: usize| {
+        let (before, rest) = shifts.split_at(shifts.partition_point(|(from, _)| from.end <= offset));
+        rest.first().filter(|(from, _)| from.start < offset).map_or(moved(offset, before), |(_, to)| to.start)
+    };
+    let left = earlier.iter().map(|range| follow(range.start)..follow(range.end));
+    let mut ranges = Vec::from_iter(left.chain(shifts.iter().map(|(_, to)| to.clone())));
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|later, kept| (later.start <= kept.end).then(|| kept.end = kept.end.max(later.end)).is_some());
+    ranges
 }

@@ -12,18 +12,17 @@ use super::splice::Splice;
 const TEMPLATE_INDENT: &str = "  ";
 /// A generated table is not parsed to learn what a shorter statement can tell.
 const LONG_PART: usize = 8 << 10;
-const TEMPLATE: Style = Style { indent: TEMPLATE_INDENT, double_quotes: false, semicolons: false };
+const TEMPLATE: Style = Style { double_quotes: false, semicolons: false };
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Style<'a> {
-    indent: &'a str,
+pub struct Style {
     double_quotes: bool,
     semicolons: bool,
 }
 
-impl<'a> Style<'a> {
-    /// Taken from the first indented line, string and statement.
-    pub fn of(document: &'a Document) -> Self {
+impl Style {
+    /// Taken from the first string and the first statement.
+    pub fn of(document: &Document) -> Self {
         if !document.is_code() {
             return TEMPLATE;
         }
@@ -32,25 +31,10 @@ impl<'a> Style<'a> {
             short.chain(document.roots(|_| true)).find_map(|root| first(root, wanted))
         };
         Self {
-            indent: indentation(document).unwrap_or(TEMPLATE_INDENT),
             double_quotes: first(&|node| node.kind() == "string")
                 .is_some_and(|node| document.source(node).starts_with('"')),
             semicolons: first(&takes_semicolon).is_some_and(|node| last_token(node).kind() == ";"),
         }
-    }
-
-    /// `template` in this style's indentation, with every line but the first moved right by `base`.
-    pub fn indent(&self, template: &str, base: &str) -> String {
-        let lines = template.split('\n').enumerate().map(|(number, line)| {
-            let rest = line.trim_start_matches(TEMPLATE_INDENT);
-            let depth = (line.len() - rest.len()) / TEMPLATE_INDENT.len();
-            if number == 0 || line.is_empty() {
-                line.to_string()
-            } else {
-                format!("{base}{}{rest}", self.indent.repeat(depth))
-            }
-        });
-        lines.collect::<Vec<_>>().join("\n")
     }
 
     pub fn punctuates_as_templates_do(&self) -> bool {
@@ -70,6 +54,17 @@ impl<'a> Style<'a> {
         }
         None
     }
+}
+
+/// `template` indented as `model` is, with every line but the first moved right by `base`.
+pub fn indented(template: &str, model: &Document, base: &str) -> String {
+    let unit = model.is_code().then(|| indentation(model)).flatten().unwrap_or(TEMPLATE_INDENT);
+    let lines = template.split('\n').enumerate().map(|(number, line)| {
+        let rest = line.trim_start_matches(TEMPLATE_INDENT);
+        let depth = (line.len() - rest.len()) / TEMPLATE_INDENT.len();
+        if number == 0 || line.is_empty() { line.to_string() } else { format!("{base}{}{rest}", unit.repeat(depth)) }
+    });
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 /// The indentation of the first indented line that is not inside a doc comment.

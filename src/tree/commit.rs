@@ -15,7 +15,7 @@ use super::{Entry, Error, SIZE_LIMIT, Tree};
 const DELTA_BASES_SIZE: usize = 256 << 10;
 
 pub struct Commit {
-    repository: ThreadSafeRepository,
+    repository: RwLock<ThreadSafeRepository>,
     pub id: ObjectId,
     /// The tag's real name, if the commit was named by a tag.
     pub tag: Option<String>,
@@ -33,7 +33,7 @@ impl Commit {
         let commit = gix::objs::CommitRef::from_bytes(&bytes, id.kind())?;
         let (tree, time) = (commit.tree(), commit.time()?);
         Ok(Self {
-            repository: repository.into_sync(),
+            repository: repository.into_sync().into(),
             id,
             tag,
             tree,
@@ -45,7 +45,7 @@ impl Commit {
 
     /// A handle for the calling thread. All handles share the open packs.
     pub fn repository(&self) -> Repository {
-        self.repository.to_thread_local()
+        self.repository.read().unwrap().to_thread_local()
     }
 
     fn with_handle<T>(&self, read: impl FnOnce(&Repository) -> T) -> T {
@@ -117,6 +117,14 @@ impl Tree for Commit {
             }
             load(handle, entry.oid).map(Some).with_context(context)
         })
+    }
+
+    fn let_go(&self) {
+        let mut repository = self.repository.write().unwrap();
+        if let Ok(unopened) = gix::odb::Store::try_from(&*repository.objects) {
+            repository.objects = unopened.into();
+            self.idle.lock().unwrap().clear();
+        }
     }
 
     fn replaceable_link(&self, path: &str) -> Result<Option<String>> {

@@ -28,6 +28,8 @@ pub trait Tree: Sync {
     fn replaceable_link(&self, _path: &str) -> Result<Option<String>> {
         Ok(None)
     }
+    /// Gives back what reading has taken, which for a clone with all its history is tens of megabytes of its packs.
+    fn let_go(&self) {}
     /// The same for all the ways that links give to one directory.
     fn identity(&self, dir: &str) -> String {
         dir.into()

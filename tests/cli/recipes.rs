@@ -117,6 +117,15 @@ fn an_unsound_result_is_refused() {
     world.run("diff --installed app --patches mine").exits(3).says(&["cannot be erased", "enum mine"]);
 }
 
+#[test]
+fn code_that_a_build_cannot_run_is_blamed_on_the_fix_that_wrote_it() {
+    let world = with_code_for_a_build("enum mine { A }");
+    let later = "summary = 'later'\nmessage = 'later'\n[[edit]]\nwhy = 'later'\npackage = 'tool-bash'\nprobe = 'later'\ntext = 'export { apply }'\nabove = 'const later = 1'";
+    world.write("mine/zz-later/fix.toml", later);
+    let run = world.run("diff --installed app --patches mine");
+    run.exits(3).says(&["own: cannot write its files", "1 edit could not be placed"]);
+}
+
 const BASH_BUNDLE: &str = "app/node_modules/@deepseek-ai/dsh-tool-bash/lib/index.js";
 
 /// A world whose recipe `own` puts `code` into the shell's bundle.

@@ -4,7 +4,7 @@ use std::fs;
 use std::ops::Range;
 
 use dsh_corepatch::recipe::Cookbook;
-use dsh_corepatch::syntax::{Document, Encoding, Site, SiteFile, errors};
+use dsh_corepatch::syntax::{Document, Encoding, Pattern, Site, SiteFile, errors};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -71,7 +71,19 @@ fn gaps(document: &Document) -> Vec<usize> {
 fn the_built_in_recipes_pass_their_own_lint() {
     let book = book();
     book.sites().for_each(|site| exact(site).check().unwrap());
-    assert!(!book.companions().is_empty());
+    let edits = book.edits().chain(book.companions().iter().flat_map(|companion| &companion.edits));
+    let expressions = Vec::from_iter(edits.filter_map(|edit| match &edit.search()?.pattern {
+        Pattern::Regex(expression) => Some(expression),
+        _ => None,
+    }));
+    assert!(!expressions.is_empty());
+    for expression in expressions {
+        assert!(
+            expression.check().unwrap().capture_names().flatten().eq(expression.captures()),
+            "{}",
+            expression.source
+        );
+    }
 }
 
 #[test]
