@@ -8,7 +8,7 @@ use super::finder::Finder;
 use super::sites::searches;
 use super::{Planner, Task, Workspace, derive};
 use crate::recipe::Recipe;
-use crate::syntax::{Pattern, parse_like};
+use crate::syntax::Pattern;
 
 impl<'a> Planner<'a> {
     /// Reads the companions' files before anything is parsed, so that the packs and the trees are never in memory together.
@@ -45,14 +45,9 @@ impl<'a> Planner<'a> {
         for Task { edit, package } in self.companion_tasks(fixes) {
             let Some(search) = edit.search() else { continue };
             let documents = finder.files(search, package).unwrap_or_default();
-            match (&search.pattern, documents.iter().min_by_key(|document| document.text.len())) {
-                (Pattern::Site(site), Some(plainest)) => {
-                    for document in [plainest].into_iter().chain(&documents) {
-                        parse_like(document, plainest);
-                        site.roots(document);
-                    }
-                }
-                (Pattern::Regex(expression), Some(_)) => drop(expression.check()),
+            match &search.pattern {
+                Pattern::Site(site) => site.parse_together(documents.iter().map(AsRef::as_ref)),
+                Pattern::Regex(expression) if !documents.is_empty() => drop(expression.check()),
                 _ => {}
             }
         }

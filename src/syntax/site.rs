@@ -9,7 +9,7 @@ use super::predicate::Captures;
 use super::query::Compiled;
 use super::shape::Rule;
 use super::word::Word;
-use super::{Document, Error, Grammar, Hit};
+use super::{Document, Error, Grammar, Hit, parse_like};
 
 /// One `.scm` file.
 pub struct SiteFile {
@@ -80,6 +80,16 @@ impl Site {
                 document.roots_within(|text| self.may_match(text), is_wanted)
             }
             _ => Vec::from_iter(document.root()),
+        }
+    }
+
+    /// Parses what [`Self::find`] will want in files that may be near copies of the shortest.
+    pub fn parse_together<'a>(&self, documents: impl Iterator<Item = &'a Document>) {
+        let mut documents = Vec::from_iter(documents.filter(|document| self.may_match(&document.text)));
+        documents.sort_by_key(|document| document.text.len());
+        for document in &documents {
+            parse_like(document, documents[0]);
+            self.roots(document);
         }
     }
 
