@@ -204,8 +204,18 @@ proptest! {
 }
 
 fn fixtures() -> impl Strategy<Value = String> {
-    let values =
-        ["1", "12", "\"é\"", "\"è\"", "\"a, 1\"", "[]", "[1, [2]]", "{\n\"a\": 1\n}", "{\n\"a\": {}\n}", "true"];
+    let values = [
+        "1",
+        "12",
+        "\"é\"",
+        "\"è\"",
+        "\"a, 1\"",
+        "[]",
+        "[1, [2]]",
+        "{\n\"a\": 1\n    }",
+        "{\n\"a\": {\n    }\n    }",
+        "true",
+    ];
     prop::collection::vec(prop::sample::select(values.to_vec()), 0..6)
         .prop_map(|all| format!("[\n{}\n]\n", all.join(",\n")))
 }

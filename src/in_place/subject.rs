@@ -1,6 +1,7 @@
 //! One layout of a folder that may already be patched, seen as it was before.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -21,15 +22,20 @@ pub struct Subject<'a> {
     given: &'a Layout,
     /// As `given`, but with the frozen packages not editable.
     layout: Layout,
-    pristine: Pristine<'a>,
+    /// Shared with the folder's other layouts, which read the same files for their premises.
+    pristine: Arc<Pristine<'a>>,
     /// Packages that are patched but whose originals we do not have, each with the file that shows it.
     frozen: BTreeMap<String, String>,
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(book: &'a Cookbook, given: &'a Layout, survey: &'a Survey) -> Result<Self> {
-        let (pristine, frozen) = (Pristine::new(&survey.before), BTreeMap::new());
-        let mut subject = Self { book, survey, given, layout: given.clone(), pristine, frozen };
+    pub fn all(book: &'a Cookbook, survey: &'a Survey) -> impl Iterator<Item = Result<Self>> {
+        let pristine = Arc::new(Pristine::new(&survey.before));
+        survey.unit.layouts.iter().map(move |layout| Self::new(book, layout, survey, pristine.clone()))
+    }
+
+    fn new(book: &'a Cookbook, given: &'a Layout, survey: &'a Survey, pristine: Arc<Pristine<'a>>) -> Result<Self> {
+        let mut subject = Self { book, survey, given, layout: given.clone(), pristine, frozen: BTreeMap::new() };
         subject.frozen = subject.find_frozen()?;
         for package in subject.layout.all_packages_mut() {
             package.editable &= !subject.frozen.contains_key(&package.dir);

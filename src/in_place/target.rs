@@ -96,7 +96,7 @@ impl Target {
     }
 
     fn subjects<'a>(&'a self, survey: &'a Survey) -> impl Iterator<Item = Result<Subject<'a>>> {
-        survey.unit.layouts.iter().map(|layout| Subject::new(&self.chosen.book, layout, survey))
+        Subject::all(&self.chosen.book, survey)
     }
 
     fn all_subjects(&self) -> impl Iterator<Item = Result<Subject<'_>>> {

@@ -10,7 +10,7 @@ use super::report::{Obstacle, Verdict};
 use super::workspace::{FILES_PER_SHARE, Workspace};
 use crate::dsh::Flavor;
 use crate::recipe::{Condition, Edit, Guard, Search};
-use crate::syntax::{Document, Excerpt, Hit, Problem, lineage};
+use crate::syntax::{Document, Excerpt, Hit, Problem};
 use crate::tree::join;
 
 pub type Matches = Vec<(Arc<Document>, Hit)>;
@@ -82,10 +82,7 @@ impl Finder<'_> {
     /// The counted matches, if each lies in sound syntax.
     pub fn editable(self, search: &Search, package: Option<&str>) -> Result<Matches, Obstacle> {
         let matches = self.counted(search, package)?;
-        let is_broken = |(document, hit): &&(Arc<Document>, Hit)| {
-            hit.is_syntactic
-                && document.node_at(&hit.site()).is_some_and(|node| lineage(node).any(|(parent, _)| parent.is_error()))
-        };
+        let is_broken = |(document, hit): &&(Arc<Document>, Hit)| hit.is_syntactic && document.is_in_error(&hit.site());
         let Some((document, hit)) = matches.iter().find(is_broken) else { return Ok(matches) };
         Err(Problem::new("the site lies in code that does not parse")
             .showing([Excerpt::new(document, hit.site())])

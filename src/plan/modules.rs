@@ -84,8 +84,10 @@ impl<'a> Planner<'a> {
 
     /// The contents of each file that the drafts become. In source, only of those that have changed since `before`.
     pub(super) fn finish_drafts(&self, before: &Workspace, workspace: &Workspace) -> Result<Files, Obstacle> {
-        let is_due =
-            |(path, draft): &(&String, &Draft)| self.is_build() || !before.has_unchanged(path, &draft.document);
+        let is_due = |(path, draft): &(&String, &Draft)| match self.is_build() {
+            true => !workspace.imported.is_empty(),
+            false => !before.has_unchanged(path, &draft.document),
+        };
         let due = workspace.drafts.par_iter().filter(is_due);
         let finished = due.map(|(path, draft)| Ok((path.as_str(), self.finish(draft, workspace)?)));
         let finished: BTreeMap<_, _> = finished.collect::<Result<_, Obstacle>>()?;

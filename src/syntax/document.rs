@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use tree_sitter::{Language, Node};
 
-use super::Error;
 use super::part::{self, Part};
+use super::{Error, lineage};
 
 const BOM: &str = "\u{feff}";
 
@@ -130,6 +130,12 @@ impl Document {
     /// The smallest node that spans `range`.
     pub fn node_at(&self, range: &Range<usize>) -> Option<Node<'_>> {
         self.root_at(range)?.descendant_for_byte_range(range.start, range.end)
+    }
+
+    /// Whether `range` lies within text that the grammar could make nothing of.
+    pub fn is_in_error(&self, range: &Range<usize>) -> bool {
+        self.root_at(range).is_some_and(|root| root.has_error())
+            && self.node_at(range).is_some_and(|node| lineage(node).any(|(parent, _)| parent.is_error()))
     }
 
     /// The tree of the part that holds `range`.

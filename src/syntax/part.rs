@@ -178,8 +178,9 @@ pub fn parse_like(document: &Document, model: &Document) {
         && document.grammar() == model.grammar()
         && !tree.root_node().has_error()
     {
-        let shift = splice::between(&model.text, &document.text);
-        part.tree.get_or_init(|| part.parse(document, Some(&shifted(tree, 0, &[shift]))));
+        // This ends each tool of a pinned list. Any cut gives the same tree, but a line at a time is slow to compare.
+        let shifts = splice::between(&model.text, &document.text, "\n    }");
+        part.tree.get_or_init(|| part.parse(document, Some(&shifted(tree, 0, &shifts))));
     }
 }
 

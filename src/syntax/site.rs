@@ -83,12 +83,12 @@ impl Site {
         }
     }
 
-    /// Parses what [`Self::find`] will want in files that may be near copies of the shortest.
+    /// Parses what [`Self::find`] will want in files that may be near copies of each other.
     pub fn parse_together<'a>(&self, documents: impl Iterator<Item = &'a Document>) {
         let mut documents = Vec::from_iter(documents.filter(|document| self.may_match(&document.text)));
         documents.sort_by_key(|document| document.text.len());
-        for document in &documents {
-            parse_like(document, documents[0]);
+        for (index, document) in documents.iter().enumerate() {
+            parse_like(document, documents[index.saturating_sub(1)]);
             self.roots(document);
         }
     }

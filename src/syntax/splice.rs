@@ -1,7 +1,9 @@
 //! Replacing byte ranges, all recorded against one untouched text.
 
-use std::iter::zip;
 use std::ops::Range;
+
+use memchr::memmem;
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 /// An old range of a text, and the range of what took its place.
 pub type Shift = (Range<usize>, Range<usize>);
@@ -47,12 +49,17 @@ pub fn apply(old: &str, mut splices: Vec<Splice>) -> Result<(String, Vec<Shift>)
     Ok((text + &old[copied..], shifts))
 }
 
-/// From the first byte that differs to the last.
-pub fn between(old: &str, new: &str) -> Shift {
-    let start = zip(old.bytes(), new.bytes()).take_while(|(a, b)| a == b).count();
-    let [old_rest, new_rest] = [old, new].map(|text| text.as_bytes()[start..].iter().rev());
-    let kept = zip(old_rest, new_rest).take_while(|(a, b)| a == b).count();
-    (start..old.len() - kept, start..new.len() - kept)
+/// The pieces that differ, of texts that are cut after each `cut`.
+pub fn between(old: &str, new: &str, cut: &str) -> Vec<Shift> {
+    let [old, new] = [old, new].map(|text| {
+        let ends = memmem::find_iter(text.as_bytes(), cut).map(|at| at + cut.len());
+        let offsets = Vec::from_iter([0].into_iter().chain(ends).chain([text.len()]));
+        (Vec::from_iter(offsets.array_windows().map(|&[start, end]| &text[start..end])), offsets)
+    });
+    let bytes = |offsets: &[usize], pieces: Range<usize>| offsets[pieces.start]..offsets[pieces.end];
+    let changes =
+        capture_diff_slices(Algorithm::Myers, &old.0, &new.0).into_iter().filter(|op| op.tag() != DiffTag::Equal);
+    changes.map(|op| (bytes(&old.1, op.old_range()), bytes(&new.1, op.new_range()))).collect()
 }
 
 /// Where `offset` has gone, if all of `shifts` lie before it.
