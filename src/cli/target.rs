@@ -35,9 +35,10 @@ impl Job {
         Request::new(&self.choice, patches, self.defaults)
     }
 
-    /// The recipes are read while the install is being looked for.
+    /// The recipes are read while the install is being looked for and scanned.
     pub fn in_place(&self, patches: &[PathBuf], purpose: Purpose) -> Result<InPlace> {
-        let (request, install) = rayon::join(|| self.request(patches), || self.target.install());
+        let install = || self.target.install().inspect(|install| install.iter().for_each(Install::scan_ahead));
+        let (request, install) = rayon::join(|| self.request(patches), install);
         let (request, install) = (request?, install?);
         Ok(InPlace { target: self.target.open(install.as_ref(), &request, purpose)?, install, request })
     }

@@ -40,7 +40,7 @@ impl Install {
             // A link out of a profile leads to whichever install ran last, which is not ours to change.
             let modules = root.join(NODE_MODULES);
             let reached = self.reach(&self.scope_in(&root), |dir| dir.starts_with(&modules) && !folder::is_proxy(dir));
-            let copies = Copies::sort(reached, &self.stem, wanted, installed.naming.clone());
+            let copies = Scan::of(reached, installed.naming.clone()).copies(&self.stem, wanted);
             if !copies.is_empty() {
                 units.push(copies.unit(&root, root.display().to_string(), installed)?);
             }
@@ -48,8 +48,20 @@ impl Install {
         Ok(units)
     }
 
-    /// What the scope folder does not lead to may have been hoisted to one further up.
+    /// Reads every package's manifest now. That needs no recipe, and any fault is met again by [`Self::units`].
+    pub fn scan_ahead(&self) {
+        let _ = self.scan().map(|scan| self.scanned.set(scan));
+    }
+
     fn own_copies(&self, wanted: &BTreeSet<&str>) -> Result<Copies> {
+        Ok(match self.scanned.get() {
+            Some(scan) => scan.copies(&self.stem, wanted),
+            None => self.scan()?.copies(&self.stem, wanted),
+        })
+    }
+
+    /// What the scope folder does not lead to may have been hoisted to one further up.
+    fn scan(&self) -> Result<Scan> {
         let mut reached = self.reach(&self.scope, |_| true);
         let above = self.scope.ancestors().take_while(|dir| dir.starts_with(&self.root));
         for scope in above.map(|dir| self.scope_in(dir)).filter(|scope| *scope != self.scope) {
@@ -61,7 +73,7 @@ impl Install {
             .get(&format!("{}{ANCHOR_PACKAGE}", self.stem))
             .ok_or_else(|| Error::NoInstall { place: format!("with a sandbox in {}", self.scope.display()) })?;
         let naming = Naming::read(&Disk::open(&anchor[0])?, "")?;
-        Ok(Copies::sort(reached, &self.stem, wanted, naming))
+        Ok(Scan::of(reached, naming))
     }
 
     /// Follows scope folders as Node would, so pnpm's orphans are never reached.
@@ -89,6 +101,35 @@ impl Install {
     }
 }
 
+/// All the packages of one install or profile, by folder name.
+pub(super) struct Scan {
+    naming: Naming,
+    reached: Dirs,
+    /// Those that depend on the sandbox.
+    dependents: Dirs,
+}
+
+impl Scan {
+    fn of(reached: Dirs, naming: Naming) -> Self {
+        let is_dependent = |dir: &&PathBuf| {
+            folder::read(&dir.join("package.json")).is_some_and(|manifest| naming.dependent_name(&manifest).is_some())
+        };
+        let dependents = reached.par_iter().filter_map(|(folder, dirs)| {
+            let dirs = Vec::from_iter(dirs.iter().filter(is_dependent).cloned());
+            (!dirs.is_empty()).then(|| (folder.clone(), dirs))
+        });
+        Self { dependents: dependents.collect(), naming, reached }
+    }
+
+    fn copies(&self, stem: &str, wanted: &BTreeSet<&str>) -> Copies {
+        let short_name = |folder: &str| wanted.get(folder.strip_prefix(stem)?).map(|name| name.to_string());
+        let packages = self.reached.iter().filter_map(|(folder, dirs)| Some((short_name(folder)?, dirs.clone())));
+        let others = self.dependents.iter().filter(|(folder, _)| short_name(folder).is_none());
+        let dependents = others.map(|(folder, dirs)| (format!("{}{folder}", self.naming.scope()), dirs.clone()));
+        Copies { naming: self.naming.clone(), packages: packages.collect(), dependents: dependents.collect() }
+    }
+}
+
 /// The copies that concern us in one install or profile.
 struct Copies {
     naming: Naming,
@@ -97,21 +138,6 @@ struct Copies {
 }
 
 impl Copies {
-    fn sort(reached: Dirs, stem: &str, wanted: &BTreeSet<&str>, naming: Naming) -> Self {
-        let short_name = |folder: &str| wanted.get(folder.strip_prefix(stem)?).map(|name| name.to_string());
-        let is_dependent = |dir: &PathBuf| {
-            folder::read(&dir.join("package.json")).is_some_and(|manifest| naming.dependent_name(&manifest).is_some())
-        };
-        let packages = reached.iter().filter_map(|(folder, dirs)| Some((short_name(folder)?, dirs.clone()))).collect();
-        let others = reached.into_par_iter().filter(|(folder, _)| short_name(folder).is_none());
-        let dependents = others.filter_map(|(folder, mut dirs)| {
-            dirs.retain(is_dependent);
-            (!dirs.is_empty()).then(|| (format!("{}{folder}", naming.scope()), dirs))
-        });
-        let dependents = dependents.collect();
-        Self { naming, packages, dependents }
-    }
-
     fn is_empty(&self) -> bool {
         self.packages.is_empty() && self.dependents.is_empty()
     }

@@ -1,10 +1,12 @@
 //! A built DSH whose packages are files.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::copies::Scan;
 use super::folder::{self, NODE_MODULES};
 use super::layout::TELLTALE_PACKAGE;
 use super::{ANCHOR_PACKAGE, UPSTREAM_PREFIX, home};
@@ -27,6 +29,7 @@ pub struct Install {
     pub script: Option<PathBuf>,
     /// The homes that its launchers choose for it.
     chosen_homes: Vec<PathBuf>,
+    pub(super) scanned: OnceLock<Scan>,
 }
 
 impl Install {
@@ -82,7 +85,14 @@ impl Install {
             .map(Path::to_path_buf)
             .or(own_script)
             .or(script.map(Path::to_path_buf));
-        Some(Self { root: root_of(&scope)?.into(), scope, stem, script, chosen_homes: vec![] })
+        Some(Self {
+            root: root_of(&scope)?.into(),
+            scope,
+            stem,
+            script,
+            chosen_homes: vec![],
+            scanned: OnceLock::new(),
+        })
     }
 
     pub(super) fn with_homes(self, chosen_homes: Vec<PathBuf>) -> Self {

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use super::finder::Finder;
 use super::sites::searches;
 use super::{Planner, Task, Workspace, derive};
-use crate::recipe::Recipe;
-use crate::syntax::Pattern;
+use crate::recipe::{Recipe, Search};
+use crate::syntax::{Pattern, Site};
 
 impl<'a> Planner<'a> {
     /// Reads the companions' files before anything is parsed, so that the packs and the trees are never in memory together.
@@ -33,11 +33,20 @@ impl<'a> Planner<'a> {
         let finder = Finder { planner: self, workspace };
         let tasks = self.code_tasks(fixes, workspace).into_iter().map(|(_, task)| task);
         let tasks = Vec::from_iter(tasks.filter(|task| self.suits_flavor(&task.edit.guards)));
-        let mut searches = Vec::from_iter(tasks.into_iter().flat_map(searches));
+        let mut searches = Vec::from_iter(tasks.iter().copied().flat_map(searches));
         searches.sort_by_key(|(.., package)| *package);
-        searches.par_chunk_by(|a, b| a.2 == b.2).flatten_iter().for_each(|(site, search, package)| {
+        let parse = |(site, search, package): &(&Site, &Search, _)| {
             finder.files(search, *package).iter().flatten().for_each(|document| drop(site.roots(document)));
-        });
+        };
+        let by_package = Vec::from_iter(searches.chunk_by(|a, b| a.2 == b.2));
+        by_package.into_par_iter().with_max_len(1).for_each(|searches| searches.iter().for_each(parse));
+        for Task { edit, package } in tasks {
+            if let Some(Search { pattern: Pattern::Regex(expression), .. }) = edit.search()
+                && finder.is_needed(&edit.guards, package).unwrap_or(false)
+            {
+                let _ = expression.check();
+            }
+        }
     }
 
     pub(super) fn parse_fixtures_ahead(&'a self, fixes: &[&'a Recipe]) {
@@ -47,7 +56,7 @@ impl<'a> Planner<'a> {
             let documents = finder.files(search, package).unwrap_or_default();
             match &search.pattern {
                 Pattern::Site(site) => site.parse_together(documents.iter().map(AsRef::as_ref)),
-                Pattern::Regex(expression) if !documents.is_empty() => drop(expression.check()),
+                Pattern::Regex(expression) if !documents.is_empty() => _ = expression.check(),
                 _ => {}
             }
         }

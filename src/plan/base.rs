@@ -39,7 +39,8 @@ pub struct Base<'a> {
 
 impl<'a> Base<'a> {
     pub fn new(book: &'a Cookbook, fixes: Vec<&'a Recipe>, commit: Commit) -> Result<Self> {
-        Ok(Self { layout: Layout::of_source(&commit, &commit.name(), &book.packages())?, book, fixes, commit })
+        let layout = || Layout::of_source(&commit, &commit.name(), &book.packages());
+        Ok(Self { layout: rayon::join(layout, || book.companions()).0?, book, fixes, commit })
     }
 
     /// Whether upstream's gates were run on just this result.

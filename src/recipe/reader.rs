@@ -226,6 +226,8 @@ fn plain(path: String) -> Read<String> {
     let is_plain = |part: &str| !matches!(part.to_lowercase().trim_end_matches(['.', ' ']), "" | ".git");
     let stays_inside = path.split('/').all(is_plain) && !path.contains(['\\', ':']);
     require(stays_inside, format!("`{path}` is not a plain relative path inside the target"))?;
-    globset::Glob::new(&path).map_err(|error| error.to_string())?;
+    if path.contains(['*', '[', '{', '}']) {
+        globset::Glob::new(&path).map_err(|error| error.to_string())?;
+    }
     Ok(path)
 }

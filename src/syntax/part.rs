@@ -26,12 +26,15 @@ impl Part {
     }
 
     pub fn root(&self, document: &Document) -> Option<Node<'_>> {
+        self.parse_unless_begun(document);
+        // While another thread is at it, there may be other work.
+        while self.tree.get().is_none() && rayon::yield_now() == Some(rayon::Yield::Executed) {}
         self.tree.get_or_init(|| self.parse(document, None)).as_ref().map(Tree::root_node)
     }
 
     pub fn parse_unless_begun(&self, document: &Document) {
-        if !self.is_begun.swap(true, Ordering::Relaxed) {
-            self.root(document);
+        if self.tree.get().is_none() && !self.is_begun.swap(true, Ordering::Relaxed) {
+            self.tree.get_or_init(|| self.parse(document, None));
         }
     }
 
