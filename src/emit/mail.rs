@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use jiff::Timestamp;
 use jiff::tz::{Offset, TimeZone};
+use rayon::prelude::*;
 
 use super::{Author, patch};
 use crate::plan::Plan;
@@ -17,7 +18,7 @@ pub fn series(plan: &Plan, author: &Author) -> Result<BTreeMap<String, String>> 
     let date = jiff::fmt::rfc2822::to_string(&Timestamp::from_second(author.time.seconds)?.to_zoned_datetime(zone))?;
     let from = format!("{} <{}>", display_name(&author.name), author.email);
     let total = plan.commits().count();
-    let mails = plan.commits().zip(1..).map(|(step, number)| {
+    let mails = Vec::from_iter(plan.commits().zip(1..)).into_par_iter().map(|(step, number)| {
         let (subject, body) = step.fix.message().split_once('\n').unwrap_or((step.fix.message(), ""));
         let headers = [
             format!("From {:040} Mon Sep 17 00:00:00 2001", 0),

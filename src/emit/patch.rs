@@ -16,7 +16,7 @@ const NO_ID: &str = "0000000000";
 const HEADING_LENGTH: usize = 80;
 
 pub fn unified(changes: &[Change]) -> String {
-    changes.par_iter().map(file).collect()
+    changes.par_iter().with_max_len(1).map(file).collect()
 }
 
 fn file(Change { path, before, after, link }: &Change) -> String {

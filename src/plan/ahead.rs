@@ -10,25 +10,40 @@ use super::{Planner, Task, Workspace, derive};
 use crate::recipe::{Recipe, Search};
 use crate::syntax::{Pattern, Site};
 
+/// A longer one is likely a generated table, which need not be parsed to change a string in it.
+const LONG_FILE: usize = 128 << 10;
+
 impl<'a> Planner<'a> {
-    /// Reads the companions' files before anything is parsed, so that the packs and the trees are never in memory together.
-    pub(super) fn read_ahead(&'a self, fixes: &[&'a Recipe]) {
+    /// Runs `plan` beside the work that it will come to.
+    pub(super) fn with_work_ahead<T: Send>(&'a self, fixes: &[&'a Recipe], plan: impl FnOnce() -> T + Send) -> T {
+        if !self.takes_companions() {
+            return rayon::join(|| self.parse_code_ahead(fixes), plan).1;
+        }
+        // All reading comes first, so that a clone's packs and the trees are not in memory together.
+        self.pristine.tree.let_go();
+        self.read_ahead(fixes);
+        let ahead = || {
+            self.pristine.tree.let_go();
+            self.parse_code_ahead(fixes);
+            self.parse_fixtures_ahead(fixes);
+        };
+        rayon::join(ahead, plan).1
+    }
+
+    fn read_ahead(&'a self, fixes: &[&'a Recipe]) {
         let (workspace, root) = (&Workspace::new(self.pristine), &self.layout.root);
         let finder = Finder { planner: self, workspace };
         let read = |Task { edit, package }| {
             let files = edit.search().into_iter().flat_map(|search| finder.files(search, package)).flatten();
             files.for_each(|file| drop(derive::record_of(&file.path, workspace)));
         };
-        // Finding the packages and their code has been a first round of reading.
-        self.pristine.tree.let_go();
         self.companion_tasks(fixes).into_par_iter().for_each(read);
         let catalogs =
             self.book.cites_lines.par_iter().flat_map_iter(|pattern| workspace.glob(root, pattern)).flatten();
         catalogs.for_each(|catalog| drop(derive::record_of(&catalog.path, workspace)));
-        self.pristine.tree.let_go();
     }
 
-    pub(super) fn parse_code_ahead(&'a self, fixes: &[&'a Recipe]) {
+    fn parse_code_ahead(&'a self, fixes: &[&'a Recipe]) {
         let workspace = &Workspace::new(self.pristine);
         let finder = Finder { planner: self, workspace };
         let tasks = self.code_tasks(fixes, workspace).into_iter().map(|(_, task)| task);
@@ -49,7 +64,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub(super) fn parse_fixtures_ahead(&'a self, fixes: &[&'a Recipe]) {
+    fn parse_fixtures_ahead(&'a self, fixes: &[&'a Recipe]) {
         let finder = Finder { planner: self, workspace: &Workspace::new(self.pristine) };
         for Task { edit, package } in self.companion_tasks(fixes) {
             let Some(search) = edit.search() else { continue };
@@ -58,6 +73,9 @@ impl<'a> Planner<'a> {
                 Pattern::Site(site) => site.parse_together(documents.iter().map(AsRef::as_ref)),
                 Pattern::Regex(expression) if !documents.is_empty() => _ = expression.check(),
                 _ => {}
+            }
+            for document in documents.iter().filter(|it| it.is_code() && it.text.len() < LONG_FILE) {
+                search.pattern.find(document).iter().flatten().for_each(|hit| _ = document.node_at(&hit.site()));
             }
         }
     }

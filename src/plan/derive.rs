@@ -1,9 +1,9 @@
 //! Values in upstream's docs that follow from the other changes of a commit.
 
-use std::cell::LazyCell;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, anyhow};
+use rayon::prelude::*;
 use regex::{Captures, Regex};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
@@ -24,7 +24,7 @@ pub fn line_citations(catalogs: &[String], layout: &Layout, before: &Workspace, 
         let [old, new] = [old.as_ref()?, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
         Some(capture_diff_slices(Algorithm::Myers, &old, &new))
     };
-    let revisions = Vec::from_iter(revisions.iter().map(|it| (it, LazyCell::new(move || diff(it)))));
+    let revisions = Vec::from_iter(revisions.iter().map(|it| (it, LazyLock::new(move || diff(it)))));
     let moved = |found: &Captures| {
         let path = join(&layout.root, &found[1]);
         let (Revision { new, .. }, diff) = revisions.iter().find(|(it, _)| it.path == path)?;
@@ -34,14 +34,15 @@ pub fn line_citations(catalogs: &[String], layout: &Layout, before: &Workspace, 
         };
         Some(format!("{}:{line}", &found[1]))
     };
+    let updated = |catalog: &Arc<Document>| {
+        let citations = CITATION.captures_iter(&catalog.text);
+        let moves = citations.filter_map(|found| Some(Splice::replace(found.get_match().range(), moved(&found)?)));
+        let moves = Vec::from_iter(moves.filter(|it| it.text != catalog.text[it.range.clone()]));
+        (!moves.is_empty()).then(|| rewrite::checked(catalog, moves))
+    };
     for pattern in catalogs {
-        for catalog in after.glob(&layout.root, pattern)? {
-            let citations = CITATION.captures_iter(&catalog.text);
-            let moves = citations.filter_map(|found| Some(Splice::replace(found.get_match().range(), moved(&found)?)));
-            let moves = Vec::from_iter(moves.filter(|it| it.text != catalog.text[it.range.clone()]));
-            if !moves.is_empty() {
-                after.store(rewrite::checked(&catalog, moves).map_err(|problem| anyhow!(problem.cause))?);
-            }
+        for catalog in after.glob(&layout.root, pattern)?.par_iter().filter_map(updated).collect::<Vec<_>>() {
+            after.store(catalog.map_err(|problem| anyhow!(problem.cause))?);
         }
     }
     Ok(())
@@ -50,13 +51,16 @@ pub fn line_citations(catalogs: &[String], layout: &Layout, before: &Workspace, 
 /// Records the blob id of each changed page in the `.i18n.yaml` beside it. A record that was
 /// already stale stays so: it marks a translation that someone still has to look at.
 pub fn translation_records(layout: &Layout, before: &Workspace, after: &mut Workspace) -> Result<()> {
-    for Revision { path, old, new } in revisions(before, after, ".md")? {
+    let ids = revisions(before, after, ".md")?.into_par_iter().map(|Revision { path, old, new }| {
+        let new = if after.drafts.contains_key(&path) { layout.naming.rename(&new).into() } else { new };
+        (path, old.as_deref().map(blob_id), blob_id(&*new))
+    });
+    for (path, old, new) in ids.collect::<Vec<_>>() {
         let Some(record) = record_of(&path, after)? else { continue };
         let key = format!("{}: ", path.rsplit('/').next().unwrap_or_default());
         let Some(recorded) = record.text.lines().find_map(|line| line.strip_prefix(&key)) else { continue };
-        if old.is_none_or(|old| blob_id(&*old) == recorded) {
-            let text = if after.drafts.contains_key(&path) { layout.naming.rename(&new).into() } else { new };
-            let updated = record.text.replace(&format!("{key}{recorded}"), &format!("{key}{}", blob_id(&*text)));
+        if old.is_none_or(|old| old == recorded) {
+            let updated = record.text.replace(&format!("{key}{recorded}"), &format!("{key}{new}"));
             after.store(Document::new(&record.path, updated, record.encoding));
         }
     }

@@ -60,12 +60,7 @@ impl<'a> Planner<'a> {
 
     /// Goes on past a failed edit, so that one run reports them all: see [`Summary::require_complete`].
     pub fn plan(&'a self, fixes: &[&'a Recipe]) -> Result<Plan<'a>> {
-        self.takes_companions().then(|| self.read_ahead(fixes));
-        let ahead = || {
-            self.parse_code_ahead(fixes);
-            self.takes_companions().then(|| self.parse_fixtures_ahead(fixes))
-        };
-        rayon::join(ahead, || self.conclude(self.stages(fixes)?)).1
+        self.with_work_ahead(fixes, || self.conclude(self.stages(fixes)?))
     }
 
     fn stages(&'a self, fixes: &[&'a Recipe]) -> Result<Vec<Stage<'a>>> {

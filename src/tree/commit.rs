@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, RwLock};
 
 use anyhow::{Context, Result};
 use gix::objs::tree::Entry as GitEntry;
-use gix::objs::{FindExt, TreeRef};
+use gix::objs::{Data, TreeRef};
 use gix::{ObjectId, Repository, ThreadSafeRepository};
 use gix_pack::cache::lru::StaticLinkedList;
 
@@ -92,13 +92,10 @@ impl Commit {
 
 /// An object's bytes, checked against its id.
 fn load(repository: &Repository, id: ObjectId) -> Result<Vec<u8>> {
-    if id.is_empty_tree() {
-        return Ok(vec![]);
-    }
-    let mut buffer = vec![];
-    let object = repository.objects.find(&id, &mut buffer)?;
-    object.verify_checksum(&id)?;
-    Ok(object.data.to_vec())
+    let object = repository.find_object(id)?;
+    Data { kind: object.kind, object_hash: id.kind(), data: &object.data }.verify_checksum(&id)?;
+    // The handle's own buffer has room for deltas, and serves the next object.
+    Ok(object.data.clone())
 }
 
 impl Tree for Commit {
