@@ -22,8 +22,8 @@ impl<'a> Planner<'a> {
         // All reading comes first, so that a clone's packs and the trees are not in memory together.
         self.pristine.tree.let_go();
         self.read_ahead(fixes);
+        self.pristine.tree.let_go();
         let ahead = || {
-            self.pristine.tree.let_go();
             self.parse_code_ahead(fixes);
             self.parse_fixtures_ahead(fixes);
         };

@@ -29,6 +29,7 @@ pub trait Tree: Sync {
         Ok(None)
     }
     /// Gives back what reading has taken, which for a clone with all its history is tens of megabytes of its packs.
+    /// A read that is under way would keep it all.
     fn let_go(&self) {}
     /// The same for all the ways that links give to one directory.
     fn identity(&self, dir: &str) -> String {
